@@ -10,9 +10,8 @@ export default {
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
     '^#queue/nest$': '<rootDir>/libs/queue/src/nest/index.ts',
-    '^#(scanner|ingester|tracker)$': '<rootDir>/apps/$1/src/index.ts',
-    '^#(contracts|settings|queue|sources|records|cosmos|status|sandbox|runtime|jobs|inspect)$':
-      '<rootDir>/libs/$1/src/index.ts',
+    '^#(scanner|ingester|tracker|library)$': '<rootDir>/apps/$1/src/index.ts',
+    '^#(?!package$)(\\w+)$': '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
   transform: {

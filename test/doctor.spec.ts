@@ -1,4 +1,4 @@
-import type { Check } from '#inspect';
+import type { Check } from '#doctor';
 import { World } from './support/world.js';
 
 let world: World;

@@ -1,4 +1,4 @@
-import type { Plan } from '#inspect';
+import type { Plan } from '#plan';
 import { World } from './support/world.js';
 
 let world: World;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { Cosmos } from '#cosmos';
-import { verifyJob, type VerifyReport } from '#inspect';
+import { verifyJob, type VerifyReport } from '#compare';
 import { Sources } from '#sources';
 import { JobView, rejectedRecords, StatusStore } from '#status';
 import { World } from './support/world.js';

@@ -8,7 +8,8 @@
 import assert from 'node:assert/strict';
 import { isUtf8 } from 'node:buffer';
 import type { ByteSource, Mapping } from '#contracts';
-import { cursorAfter, type Parsed, readRecords, type ReadOptions } from '#records';
+import { readRecords } from '#formats';
+import { cursorAfter, type Parsed, type ReadOptions } from '#mapping';
 import { FileError } from '#runtime';
 
 const [seconds = 10, seed = Date.now() % 2 ** 31] = process.argv.slice(2).map(Number);

@@ -1,5 +1,10 @@
 import type { Container } from '../../libs/sandbox/src/cosmos/container.js';
-import { type GatewayRequest, header, Refusal, type Reply } from '../../libs/sandbox/src/cosmos/exchange.js';
+import {
+  type GatewayRequest,
+  header,
+  CosmosError,
+  type Reply,
+} from '../../libs/sandbox/src/cosmos/exchange.js';
 import type { Range } from '../../libs/sandbox/src/cosmos/partitions.js';
 import { roundCharge, RuBucket, writeCharge } from '../../libs/sandbox/src/cosmos/request-units.js';
 import type { Second, SinkSpec } from './protocol.js';
@@ -44,7 +49,7 @@ export class BatchCounter {
     const range = this.container.partitions.byId(header(request, 'x-ms-documentdb-partitionkeyrangeid')!);
     const sizes = documentSizes(request.body);
     if (sizes.length === 0 || sizes.length > MAX_OPERATIONS)
-      throw new Refusal(400, `A batch is an array of 1 to ${MAX_OPERATIONS} writes.`);
+      throw new CosmosError(400, `A batch is an array of 1 to ${MAX_OPERATIONS} writes.`);
     if (this.batches++ % ROUTING_CHECK_EVERY === 0) this.checkRouting(request.body, range);
 
     const now = performance.now();
@@ -94,6 +99,6 @@ export class BatchCounter {
     const start = body.indexOf(KEY) + KEY.length;
     const text: unknown = JSON.parse(body.toString('utf8', start, body.indexOf(']"', start) + 2));
     if (this.container.rangeOf(this.container.scheme.parse(text)) !== range)
-      throw new Refusal(400, `The partition key does not belong to range ${range.id}.`, 1001);
+      throw new CosmosError(400, `The partition key does not belong to range ${range.id}.`, 1001);
   }
 }

@@ -4,7 +4,7 @@ import { finished } from 'node:stream/promises';
 import { messageOf, sleep } from '#runtime';
 import { authorize } from '../../libs/sandbox/src/cosmos/auth.js';
 import type { Container } from '../../libs/sandbox/src/cosmos/container.js';
-import { describeRequest, Refusal, type Reply } from '../../libs/sandbox/src/cosmos/exchange.js';
+import { describeRequest, CosmosError, type Reply } from '../../libs/sandbox/src/cosmos/exchange.js';
 import { type CosmosOptions, Gateway } from '../../libs/sandbox/src/cosmos/gateway.js';
 import { serveMetadata } from '../../libs/sandbox/src/cosmos/metadata-routes.js';
 import { MAX_PARTITION_RU } from '../../libs/sandbox/src/cosmos/request-units.js';
@@ -70,7 +70,7 @@ export class SinkGateway extends Gateway {
     try {
       reply = serve();
     } catch (error) {
-      reply = (error instanceof Refusal ? error : new Refusal(400, messageOf(error))).toReply();
+      reply = (error instanceof CosmosError ? error : new CosmosError(400, messageOf(error))).toReply();
     }
     if (this.spec.latencyMs) await sleep(this.spec.latencyMs);
     const { status, headers, body = '' } = reply;

@@ -1,4 +1,4 @@
-import type { VerifyReport } from '#inspect';
+import type { VerifyReport } from '#compare';
 import { formatCount } from '#runtime';
 import { cli, confirmed, expectCount, OURS } from '../contenders.js';
 import { million } from '../data/datasets.js';

@@ -1,13 +1,10 @@
-import type { Mapping } from '#contracts';
-import { checkMapping } from '#records';
+import { mappingSchema, type Mapping } from '#contracts';
+import { checkMapping } from '#mapping';
 import type { ScanRequest } from '#scanner';
 import { required, type Settings } from '#settings';
 
 export function mappingOf(settings: Settings): Mapping {
-  const { format, encoding, delimiter, headerLine, decimal, rename, drop, types } = settings;
-  const { idField, idTemplate, generateId, pkField, pkTemplate, generatePk } = settings;
-  const identity = { idField, idTemplate, generateId, pkField, pkTemplate, generatePk };
-  const mapping = { format, encoding, delimiter, headerLine, decimal, ...identity, rename, drop, types };
+  const mapping = mappingSchema.strip().parse(settings);
   checkMapping(mapping);
   return mapping;
 }

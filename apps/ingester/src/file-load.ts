@@ -1,6 +1,6 @@
 import type { Checkpoint, Cursor } from '#contracts';
 import type { BulkWriter, Lane, Write, WriteOwner, WriteResult } from '#cosmos';
-import type { Doc, Parsed } from '#records';
+import type { Doc, Parsed } from '#mapping';
 import { FileError, formatCount } from '#runtime';
 import type { Held, Intake } from './intake.js';
 import { Interruption } from './interruption.js';
@@ -24,7 +24,7 @@ class Pending implements Entry, Write, Ordered {
   problem: string | undefined = undefined;
   next: Entry | undefined = undefined;
   failures = 0;
-  doubts = 0;
+  limitedRetries = 0;
   identity = 0;
   follower: this | undefined = undefined;
   neighbour: this | undefined = undefined;

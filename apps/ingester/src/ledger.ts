@@ -1,6 +1,6 @@
 import { noCounts, type Checkpoint, type Counts, type Cursor } from '#contracts';
 import type { WriteResult } from '#cosmos';
-import { cursorAfter, type Parsed } from '#records';
+import { cursorAfter, type Parsed } from '#mapping';
 import { countResult } from './meter.js';
 
 /** What a record costs in memory besides its bytes. */

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { fileId, type FileTask, type Reject } from '#contracts';
-import { excerptOf, LIMITS, type Parsed } from '#records';
+import { excerptOf, LIMITS, type Parsed } from '#mapping';
 import { Limiter } from '#runtime';
 import type { StatusStore } from '#status';
 

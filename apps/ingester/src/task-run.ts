@@ -7,7 +7,7 @@ import {
   type Progress,
 } from '#contracts';
 import { taskEnvelope, type Connections } from '#jobs';
-import { isSplittable, readRecords } from '#records';
+import { isSplittable, readRecords } from '#formats';
 import { abortable, log, messageOf, repeat, sleep } from '#runtime';
 import { laterCheckpoint, partRange, taskKey } from '#status';
 import { FileLoad } from './file-load.js';

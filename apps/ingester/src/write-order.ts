@@ -1,4 +1,4 @@
-import type { Doc } from '#records';
+import type { Doc } from '#mapping';
 
 export interface Ordered {
   readonly doc: Pick<Doc, 'id' | 'key'>;

@@ -3,3 +3,4 @@ export * from './job.js';
 export * from './messages.js';
 export * from './reading.js';
 export * from './status-documents.js';
+export * from './mapping.js';

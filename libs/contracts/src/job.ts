@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { mappingSchema, partitionKeySchema } from './reading.js';
+import { mappingSchema } from './mapping.js';
+import { partitionKeySchema } from './reading.js';
 
 /** The format of every message and status document. A reader refuses any other. */
 export const FORMAT_VERSION = 1;

@@ -1,35 +1,5 @@
 import { z } from 'zod';
 
-export const formatSchema = z.enum(['jsonl', 'json', 'csv', 'tsv', 'parquet', 'mongo']);
-export type Format = z.infer<typeof formatSchema>;
-
-export const fieldTypeSchema = z.enum(['string', 'number', 'boolean', 'json']);
-export type FieldType = z.infer<typeof fieldTypeSchema>;
-
-/** How bytes become documents. Fields are named as the user typed them: `a`, `a.b` or `/a/b`. */
-export const mappingSchema = z.object({
-  format: formatSchema.optional(),
-  encoding: z.string().optional(),
-  /** CSV: the column separator, where the file does not make it plain. */
-  delimiter: z.string().optional(),
-  /** CSV: the line that holds the header, from 1, where the file does not make it plain. */
-  headerLine: z.number().optional(),
-  /** CSV: the decimal mark in columns typed as numbers, where the file does not make it plain. */
-  decimal: z.enum(['.', ',']).optional(),
-  idField: z.string().optional(),
-  idTemplate: z.string().optional(),
-  generateId: z.boolean().optional(),
-  /** One source field for each level of the partition key. */
-  pkField: z.array(z.string()).optional(),
-  /** One template for each level of the partition key. */
-  pkTemplate: z.array(z.string()).optional(),
-  generatePk: z.boolean().optional(),
-  rename: z.array(z.tuple([z.string(), z.string()])).optional(),
-  drop: z.array(z.string()).optional(),
-  types: z.array(z.tuple([z.string(), fieldTypeSchema])).optional(),
-});
-export type Mapping = z.infer<typeof mappingSchema>;
-
 export const partitionKeySchema = z.object({
   paths: z.array(z.string()),
   kind: z.enum(['Hash', 'MultiHash']),

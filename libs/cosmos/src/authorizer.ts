@@ -32,7 +32,7 @@ export class Authorizer {
     return this.renewal;
   }
 
-  /** Call after a refusal: the token may have expired or been revoked ahead of our clock. */
+  /** Call after a accessError: the token may have expired or been revoked ahead of our clock. */
   forgetToken(): void {
     this.token = undefined;
   }

@@ -37,7 +37,7 @@ async function readDefinition(
   cosmos: Cosmos,
   name: ContainerName,
 ): Promise<(ContainerDefinition & Resource) | undefined> {
-  const read = cosmos.persist(() => cosmos.container(name).read());
+  const read = cosmos.withRetry(() => cosmos.container(name).read());
   return (await unless([404], read))?.resource;
 }
 
@@ -67,7 +67,7 @@ export async function describeContainer(
 /** The container's physical partitions, in key order. */
 export async function readRanges(cosmos: Cosmos, name: ContainerName): Promise<KeyRange[]> {
   for (let attempt = 0; attempt < 60; attempt++) {
-    const feed = await cosmos.persist(() => cosmos.container(name).readPartitionKeyRanges().fetchAll());
+    const feed = await cosmos.withRetry(() => cosmos.container(name).readPartitionKeyRanges().fetchAll());
     const ranges = tile(feed.resources);
     if (ranges) return ranges;
     await sleep(500);
@@ -83,7 +83,7 @@ export async function readOffer(
   const database = cosmos.client.database(name.database);
   const owner = name.container === undefined ? database : database.container(name.container);
   try {
-    const read = cosmos.persist(() => owner.readOffer());
+    const read = cosmos.withRetry(() => owner.readOffer());
     const content = (await unless([400, 404, 501], read))?.resource?.content;
     if (!content) return undefined;
     const maximum = content.offerAutopilotSettings?.maxThroughput;
@@ -111,7 +111,7 @@ export async function replaceIndexingPolicy(
 ): Promise<void> {
   const definition = await readDefinition(cosmos, name);
   if (definition?._rid !== name.rid) return;
-  await cosmos.persist(() => cosmos.container(name).replace({ ...definition, indexingPolicy }));
+  await cosmos.withRetry(() => cosmos.container(name).replace({ ...definition, indexingPolicy }));
 }
 
 async function readQuotaHeader(
@@ -119,7 +119,7 @@ async function readQuotaHeader(
   name: ContainerName,
   header: string,
 ): Promise<string | undefined> {
-  const read = cosmos.persist(() => cosmos.container(name).read({ populateQuotaInfo: true }));
+  const read = cosmos.withRetry(() => cosmos.container(name).read({ populateQuotaInfo: true }));
   return (await unless([404], read))?.headers[header] as string | undefined;
 }
 
@@ -157,6 +157,6 @@ export async function probeWrite(cosmos: Cosmos, info: ContainerInfo): Promise<v
   const options = { accessCondition: { type: 'IfMatch', condition: `"${id}"` } };
   await unless(
     [404, 412],
-    cosmos.persist(() => item.replace(document, options)),
+    cosmos.withRetry(() => item.replace(document, options)),
   );
 }

@@ -2,7 +2,15 @@ import { CosmosClient, type Container, type CosmosClientOptions } from '@azure/c
 import { createHttpHeaders } from '@azure/core-rest-pipeline';
 import { backoff, log, messageOf, sleep, type TokenCredential } from '#runtime';
 import { Authorizer } from './authorizer.js';
-import { answerOf, describe, isPassing, isRefusal, isRegionMove, NoReplyError, refusal } from './faults.js';
+import {
+  answerOf,
+  describe,
+  isTransient,
+  isAccessDenied,
+  isRegionMove,
+  NoReplyError,
+  accessError,
+} from './faults.js';
 import type { Answer } from './faults.js';
 import { HttpPool, type HttpReply, type HttpRequest } from './http.js';
 
@@ -62,7 +70,7 @@ export class Cosmos {
   async connect(patienceMs: number): Promise<string> {
     let text = '';
     const client = this.newClient({ rewriteReply: (reply) => (text = reply) });
-    await this.persist(() => client.getDatabaseAccount(), patienceMs);
+    await this.withRetry(() => client.getDatabaseAccount(), patienceMs);
     return (JSON.parse(text) as { id?: string }).id ?? '';
   }
 
@@ -112,8 +120,8 @@ export class Cosmos {
     }
   }
 
-  /** Repeats an SDK call, which must be safe to repeat, through every passing fault. */
-  async persist<T>(call: () => Promise<T>, patienceMs = this.options.patienceMs): Promise<T> {
+  /** Repeats an SDK call, which must be safe to repeat, through every transient fault. */
+  async withRetry<T>(call: () => Promise<T>, patienceMs = this.options.patienceMs): Promise<T> {
     let failingSince: number | undefined;
     let refusals = 0;
     for (let attempt = 0; ; attempt++) {
@@ -122,9 +130,9 @@ export class Cosmos {
       } catch (error) {
         const answer = answerOf(error);
         if (!answer || this.closed) throw error;
-        if (isRefusal(answer) && !isRegionMove(answer)) {
-          if (this.usesKey || refusals++ > 0) throw refusal(answer, this.usesKey);
-        } else if (!isPassing(answer) && answer.statusCode !== 500) {
+        if (isAccessDenied(answer) && !isRegionMove(answer)) {
+          if (this.usesKey || refusals++ > 0) throw accessError(answer, this.usesKey);
+        } else if (!isTransient(answer) && answer.statusCode !== 500) {
           throw error;
         }
         failingSince = answer.statusCode === 429 ? undefined : (failingSince ?? Date.now());
@@ -146,7 +154,7 @@ export class Cosmos {
       log.warn(`Waiting for Cosmos DB at ${this.endpoint}: ${describe(answer)}`);
     }
     if (isRegionMove(answer)) await (this.discovery ??= this.discover());
-    else if (isRefusal(answer)) this.authorizer.forgetToken();
+    else if (isAccessDenied(answer)) this.authorizer.forgetToken();
   }
 
   /** Drops every connection, and ends the operations that are waiting to try again. */

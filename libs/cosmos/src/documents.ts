@@ -6,7 +6,7 @@ import { queryAll } from './query.js';
 /** A document as Cosmos DB returns it. */
 export type Stored<T> = T & { _etag: string; _ts: number };
 
-/** Point operations and plain queries on a container with a one-level key. All outlast passing faults. */
+/** Point operations and plain queries on a container with a one-level key. All outlast transient faults. */
 export class Documents {
   private readonly container: Container;
 
@@ -18,7 +18,9 @@ export class Documents {
   }
 
   async read(id: string, key: string): Promise<Stored<object> | undefined> {
-    const { resource } = await this.cosmos.persist(() => this.container.item(id, key).read<Stored<object>>());
+    const { resource } = await this.cosmos.withRetry(() =>
+      this.container.item(id, key).read<Stored<object>>(),
+    );
     return resource;
   }
 
@@ -31,7 +33,7 @@ export class Documents {
     key: string,
     etag?: string,
   ): Promise<Stored<T> | undefined> {
-    const write = this.cosmos.persist(() =>
+    const write = this.cosmos.withRetry(() =>
       etag === undefined
         ? this.container.items.create(document)
         : this.container
@@ -42,12 +44,12 @@ export class Documents {
   }
 
   async upsert<T extends { id: string }>(document: T): Promise<Stored<T>> {
-    const { resource } = await this.cosmos.persist(() => this.container.items.upsert(document));
+    const { resource } = await this.cosmos.withRetry(() => this.container.items.upsert(document));
     return resource as unknown as Stored<T>;
   }
 
   async remove(id: string, key: string): Promise<void> {
-    const removal = this.cosmos.persist(() => this.container.item(id, key).delete());
+    const removal = this.cosmos.withRetry(() => this.container.item(id, key).delete());
     await unless([404], removal);
   }
 

@@ -42,7 +42,7 @@ export function isRegionMove({ statusCode, subStatusCode }: Answer): boolean {
 }
 
 /** Whether the same request can succeed later with nothing changed on our side. */
-export function isPassing(answer: Answer): boolean {
+export function isTransient(answer: Answer): boolean {
   return (
     [0, 408, 410, 424, 429, 449, 502, 503, 504].includes(answer.statusCode) ||
     // A replica that lags, or a container that is still being created.
@@ -51,7 +51,7 @@ export function isPassing(answer: Answer): boolean {
   );
 }
 
-export function isRefusal({ statusCode }: Answer): boolean {
+export function isAccessDenied({ statusCode }: Answer): boolean {
   return statusCode === 401 || statusCode === 403;
 }
 
@@ -62,7 +62,7 @@ export function describe({ statusCode, subStatusCode, message }: Answer): string
   return `${statusCode}${subStatusCode ? `/${subStatusCode}` : ''}${text ? ` ${text}` : ''}`;
 }
 
-export function refusal(answer: Answer, usesKey: boolean): AccessError {
+export function accessError(answer: Answer, usesKey: boolean): AccessError {
   const advice = usesKey
     ? 'Check COSMOS_KEY (it must be a read-write key), the firewall and this machine’s clock.'
     : 'Give this identity the role "Cosmos DB Built-in Data Contributor", and check the firewall.';

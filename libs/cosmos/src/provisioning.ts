@@ -34,7 +34,7 @@ export function azCommands(endpoint: string, plan: ContainerPlan, withDatabase: 
 }
 
 export async function databaseExists(cosmos: Cosmos, database: string): Promise<boolean> {
-  const read = cosmos.persist(() => cosmos.client.database(database).read());
+  const read = cosmos.withRetry(() => cosmos.client.database(database).read());
   return (await unless([404], read)) !== undefined;
 }
 
@@ -42,7 +42,7 @@ export async function databaseExists(cosmos: Cosmos, database: string): Promise<
 export async function createContainers(cosmos: Cosmos, plans: ContainerPlan[]): Promise<ContainerInfo[]> {
   const { database } = plans[0];
   const hasDatabase = await databaseExists(cosmos, database);
-  const create = (call: () => Promise<unknown>): Promise<unknown> => unless([409], cosmos.persist(call));
+  const create = (call: () => Promise<unknown>): Promise<unknown> => unless([409], cosmos.withRetry(call));
   try {
     if (!hasDatabase) await create(() => cosmos.client.databases.create({ id: database }));
     for (const { container, keyPaths, throughput, autoscale, indexingPolicy } of plans) {

@@ -24,14 +24,14 @@ export async function* queryPages<T>(
   }
 }
 
-/** All results of a query, started afresh after a passing fault. */
+/** All results of a query, started afresh after a transient fault. */
 export function queryAll<T>(
   cosmos: Cosmos,
   name: ContainerName,
   query: SqlQuerySpec,
   options?: FeedOptions,
 ): Promise<T[]> {
-  return cosmos.persist(async () => {
+  return cosmos.withRetry(async () => {
     const pages: T[][] = [];
     for await (const page of queryPages<T>(cosmos, name, query, options)) pages.push(page.items);
     return pages.flat();
@@ -39,7 +39,7 @@ export function queryAll<T>(
 }
 
 export function hasDocuments(cosmos: Cosmos, name: ContainerName): Promise<boolean> {
-  return cosmos.persist(async () => {
+  return cosmos.withRetry(async () => {
     for await (const page of queryPages(cosmos, name, { query: 'SELECT c.id FROM c' }, { maxItemCount: 1 })) {
       if (page.items.length > 0) return true;
     }
@@ -48,6 +48,6 @@ export function hasDocuments(cosmos: Cosmos, name: ContainerName): Promise<boole
 }
 
 export async function listDatabases(cosmos: Cosmos): Promise<string[]> {
-  const { resources } = await cosmos.persist(() => cosmos.client.databases.readAll().fetchAll());
+  const { resources } = await cosmos.withRetry(() => cosmos.client.databases.readAll().fetchAll());
   return resources.map((database) => database.id);
 }

@@ -1,5 +1,5 @@
 import type { JobSpec } from '#contracts';
-import { readRecords } from '#records';
+import { readRecords } from '#formats';
 import { messageOf } from '#runtime';
 import type { Sources } from '#sources';
 import type { RejectedRecord } from '#status';

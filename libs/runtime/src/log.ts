@@ -3,6 +3,16 @@ import { printable } from './text.js';
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 export type LogFields = Record<string, string | number | boolean | undefined>;
 
+/** Where a component logs to. It is a class so that it can be an injection token. */
+export abstract class Logger {
+  abstract debug(message: string, fields?: LogFields): void;
+  abstract info(message: string, fields?: LogFields): void;
+  abstract warn(message: string, fields?: LogFields): void;
+  abstract error(message: string, fields?: LogFields): void;
+}
+
+export const SILENT: Logger = { debug() {}, info() {}, warn() {}, error() {} };
+
 export interface LogOptions {
   level: LogLevel;
   /** Services write one JSON object a line; commands write plain sentences. */

@@ -1,25 +1,7 @@
+import { CSV_SETTINGS } from './csv-settings.js';
+import { FILE_SETTINGS, MAPPING_SETTINGS } from './reading-settings.js';
+import { toggle, type Setting } from './setting.js';
 import * as is from './values.js';
-
-export interface Setting<T = unknown> {
-  /** What follows the flag, as help shows it. A switch has none. */
-  value?: string;
-  help: string;
-  parse: is.Parser<T>;
-  /** As a user would type it. */
-  default?: string;
-  /** Without it, the variable is `INGEST_` and the name in capitals. */
-  env?: string;
-  /** The flag may be given several times, and the lists add up. */
-  repeats?: true;
-}
-
-function toggle(help: string): Setting<boolean> & { default: string } {
-  return { help, parse: is.yesNo, default: 'false' };
-}
-
-function list<T>(value: string, help: string, item: is.Parser<T>): Setting<T[]> {
-  return { value, help, parse: is.listOf(item), repeats: true };
-}
 
 /** Every setting, by group. A name in camel case is a flag in kebab case. */
 // prettier-ignore
@@ -35,25 +17,9 @@ export const GROUPS = {
   },
   'Mapping': {
     mode: { value: 'MODE', parse: is.oneOf('upsert', 'create'), help: 'upsert (the default) overwrites; create skips what exists. A new job into a container that holds documents must name it.' },
-    idField: { value: 'FIELD', parse: is.text, help: 'Copy this field to id. A nested field is a.b or /a/b.' },
-    idTemplate: { value: 'TEMPLATE', parse: is.text, help: 'Build the id from fields, as in {tenant}:{order}.' },
-    generateId: toggle('Give each record a UUID that is the same on every run.'),
-    pkField: list('FIELDS', 'Copy these fields to the partition key, one for each level.', is.text),
-    pkTemplate: list('TEMPLATES', 'Build the partition key from fields, one template for each level.', is.text),
-    generatePk: toggle('Derive the partition key from the id.'),
-    rename: list('OLD:NEW', 'Rename fields.', is.pair(is.text, 'old:new')),
-    drop: list('FIELDS', 'Leave fields out.', is.text),
-    types: list('FIELD:TYPE', 'Convert fields to string, number, boolean or json.', is.pair(is.oneOf('string', 'number', 'boolean', 'json'), 'price:number')),
+    ...MAPPING_SETTINGS,
   },
-  'Files': {
-    include: list('GLOBS', 'Take only the files that match.', is.text),
-    exclude: list('GLOBS', 'Leave out the files that match.', is.text),
-    format: { value: 'FORMAT', parse: is.oneOf('jsonl', 'json', 'csv', 'tsv', 'parquet', 'mongo'), help: 'jsonl, json, csv, tsv, parquet or mongo. Without it, the name or the first bytes decide.' },
-    encoding: { value: 'NAME', parse: is.text, help: 'Of text that is not UTF-8 and has no byte-order mark, such as windows-1252.' },
-    delimiter: { value: 'CHARACTER', parse: (value: string) => (/^(tab|\\t)$/.test(value) ? '\t' : value), help: 'CSV: what separates the columns, where the file does not make it plain; tab for a tab.' },
-    headerLine: { value: 'N', parse: is.integer(1), help: 'CSV: the line that holds the header, where the file does not make it plain.' },
-    decimal: { value: 'MARK', parse: is.oneOf('.', ','), help: 'CSV: the decimal mark of number columns, where the file does not make it plain.' },
-  },
+  'Files': { ...FILE_SETTINGS, ...CSV_SETTINGS },
   'RU cap': {
     maxRu: { value: 'RU', parse: is.ruCap, help: 'Use at most these RU/s over all replicas: 5000, 60% or none.' },
   },

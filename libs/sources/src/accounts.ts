@@ -11,7 +11,7 @@ const DEVELOPMENT =
 const AZURE_HOST =
   /^([a-z\d]{3,24})(\.z\d{1,2})?(?:\.privatelink)?\.(blob|dfs)\.(core\.windows\.net|core\.usgovcloudapi\.net|core\.chinacloudapi\.cn|storage\.azure\.net)$/;
 
-export interface Account {
+export interface StorageAccount {
   name: string;
   /** The Blob endpoint, without a trailing slash. */
   endpoint: string;
@@ -21,19 +21,19 @@ export interface Account {
 
 /** An account, and the rest of a URL after its endpoint, as it was written. */
 export interface Located {
-  account: Account;
+  account: StorageAccount;
   rest: string;
   dataLake: boolean;
 }
 
-function azureAccount(host: string): (Account & { dataLake: boolean }) | undefined {
+function azureAccount(host: string): (StorageAccount & { dataLake: boolean }) | undefined {
   const [, name, zone = '', service, suffix] = AZURE_HOST.exec(host.toLowerCase().replace(/:443$/, '')) ?? [];
   return name
     ? { name, endpoint: `https://${name}${zone}.blob.${suffix}`, dataLake: service === 'dfs' }
     : undefined;
 }
 
-export function parseConnectionString(text: string): Account {
+export function parseConnectionString(text: string): StorageAccount {
   const pairs = (/UseDevelopmentStorage=true/i.test(text) ? DEVELOPMENT : text).matchAll(/(\w+)=([^;]*)/g);
   const fields = new Map([...pairs].map(([, name, value]) => [name.toLowerCase(), value.trim()]));
   const given = fields.get('accountname')?.toLowerCase();
@@ -57,7 +57,7 @@ export function parseConnectionString(text: string): Account {
  * Finds the account of a URL without a query. Only `own`, the connection string's account, carries secrets.
  * Undefined for every other place than that account and Azure Storage over HTTPS: nothing may be sent there.
  */
-export function locate(url: string, own: Account | undefined): Located | undefined {
+export function locate(url: string, own: StorageAccount | undefined): Located | undefined {
   if (own && `${url}/`.toLowerCase().startsWith(`${own.endpoint.toLowerCase()}/`)) {
     return { account: own, rest: url.slice(own.endpoint.length + 1), dataLake: false };
   }

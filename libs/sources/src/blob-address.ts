@@ -1,9 +1,9 @@
 import { UsageError } from '#runtime';
-import { type Account, CONNECTION_SETTING, locate, type Located } from './accounts.js';
+import { type StorageAccount, CONNECTION_SETTING, locate, type Located } from './accounts.js';
 
 /** A blob, folder or glob in a container. */
 export interface BlobAddress {
-  account: Account;
+  account: StorageAccount;
   container: string;
   /** Decoded, without a slash at either end. */
   path: string;
@@ -19,7 +19,7 @@ const FORMS =
   'abfss://FILESYSTEM@ACCOUNT.dfs.core.windows.net/path or az://CONTAINER/prefix.';
 
 /** Messages quote no more of `source` than its scheme, host or container, since the rest may hold a SAS. */
-export function parseBlobAddress(source: string, own: Account | undefined): BlobAddress {
+export function parseBlobAddress(source: string, own: StorageAccount | undefined): BlobAddress {
   const { place, sas } = splitSas(source);
   const [, typedScheme, authority, tail] = /^([^:]+):\/\/([^/?]*)(.*)$/s.exec(place) ?? [];
   const scheme = typedScheme.toLowerCase();

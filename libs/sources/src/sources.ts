@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { ByteSource, SourceFile } from '#contracts';
 import { FileError, type TokenCredential, UsageError } from '#runtime';
-import { type Account, CONNECTION_SETTING, locate, parseConnectionString } from './accounts.js';
+import { type StorageAccount, CONNECTION_SETTING, locate, parseConnectionString } from './accounts.js';
 import { containerUrl, parseBlobAddress } from './blob-address.js';
 import { BlobCatalog } from './blob-catalog.js';
 import { BlobReader } from './blob-reader.js';
@@ -28,7 +28,7 @@ export class Sources {
   readonly #options: SourcesOptions;
   /** By container URL for a SAS that came with a source, else by account endpoint. */
   readonly #access = new Map<string, StorageAccess>();
-  #own?: Account;
+  #own?: StorageAccount;
   #localRoot?: string;
 
   constructor(options: SourcesOptions) {
@@ -73,14 +73,14 @@ export class Sources {
     return new BlobReader(file, end, await access.blob(`${account.endpoint}/${rest}`), access, this.patience);
   }
 
-  private accessTo(account: Account, container: string): StorageAccess {
+  private accessTo(account: StorageAccount, container: string): StorageAccess {
     let access = this.#access.get(containerUrl({ account, container })) ?? this.#access.get(account.endpoint);
     if (!access)
       this.#access.set(account.endpoint, (access = new StorageAccess(account, this.#options.credential)));
     return access;
   }
 
-  private ownAccount(): Account | undefined {
+  private ownAccount(): StorageAccount | undefined {
     const { connectionString } = this.#options;
     return connectionString ? (this.#own ??= parseConnectionString(connectionString)) : undefined;
   }

@@ -1,7 +1,7 @@
 import type { BlobClient, ContainerClient, Pipeline } from '@azure/storage-blob';
 import type { DataLakeFileSystemClient } from '@azure/storage-file-datalake';
 import { AccessError, messageOf, type TokenCredential, UsageError } from '#runtime';
-import { type Account, CONNECTION_SETTING } from './accounts.js';
+import { type StorageAccount, CONNECTION_SETTING } from './accounts.js';
 
 /** Retrying is ours, because the SDK's covers neither a broken body nor a silent server. */
 const PIPELINE_OPTIONS = { retryOptions: { maxTries: 1 } };
@@ -9,12 +9,12 @@ const PIPELINE_OPTIONS = { retryOptions: { maxTries: 1 } };
 let blobSdk: Promise<typeof import('@azure/storage-blob')> | undefined;
 
 /** What the service said. The SDK's error also holds the request, SAS included, so it is never passed on. */
-export interface Refusal {
+export interface AccessDenial {
   status?: number;
   code: string;
 }
 
-export function refusalOf(error: unknown): Refusal {
+export function refusalOf(error: unknown): AccessDenial {
   const { statusCode, code, details } = error as {
     statusCode?: number;
     code?: string;
@@ -30,7 +30,7 @@ export class StorageAccess {
 
   /** @param urlSas The SAS that came with the source's URL. */
   constructor(
-    private readonly account: Account,
+    private readonly account: StorageAccount,
     private readonly credential: TokenCredential,
     private readonly urlSas?: string,
   ) {
@@ -58,7 +58,7 @@ export class StorageAccess {
   }
 
   /** The error for a 401 or 403, which names what to change. */
-  denied({ code }: Refusal): AccessError {
+  denied({ code }: AccessDenial): AccessError {
     const [who, fix] = this.urlSas
       ? ["the SAS in the source's URL", 'It needs read and list permission, and must not have expired.']
       : this.sas

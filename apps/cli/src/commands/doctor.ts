@@ -5,7 +5,7 @@ import {
   checkStorageAccount,
   STORAGE_PATIENCE,
   type Check,
-} from '#inspect';
+} from '#doctor';
 import type { Settings } from '#settings';
 import { cosmosOptions, hasCosmos, hasServiceBus, openSources, serviceBusOptions } from '../connect.js';
 import { EXIT, type Invocation } from '../invocation.js';

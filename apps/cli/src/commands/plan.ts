@@ -1,4 +1,4 @@
-import { planImport } from '#inspect';
+import { planImport } from '#plan';
 import { required } from '#settings';
 import { hasCosmos, openAccount, openSources } from '../connect.js';
 import { EXIT, type Invocation } from '../invocation.js';

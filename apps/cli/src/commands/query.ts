@@ -1,5 +1,5 @@
 import { ContainerReader, describeContainer, type ReadUsage } from '#cosmos';
-import { parseKey, parseParameters, queryLines } from '#inspect';
+import { parseKey, parseParameters, queryLines } from '#query';
 import { formatCount, log, messageOf, UsageError } from '#runtime';
 import { required } from '#settings';
 import { openAccount } from '../connect.js';

@@ -1,4 +1,4 @@
-import { verifyJob, type Finding, type VerifyReport } from '#inspect';
+import { verifyJob, type Finding, type VerifyReport } from '#compare';
 import { resolveCap } from '#jobs';
 import { formatCount, formatDuration } from '#runtime';
 import { openAccount, openJobSources } from '../connect.js';

@@ -28,7 +28,7 @@ export function keyHeader(key: readonly KeyValue[]): Headers {
   return { 'x-ms-documentdb-partitionkey': JSON.stringify(key).replace(/[^ -~]/g, escape) };
 }
 
-/** The failure in the shape that the SDK gives its own, which is what `Cosmos.persist` judges. */
+/** The failure in the shape that the SDK gives its own, which is what `Cosmos.withRetry` judges. */
 function errorOf(reply: HttpReply): Error {
   const [, quoted] = /"message"\s*:\s*("(?:[^"\\]|\\.)*")/i.exec(reply.text) ?? [];
   return Object.assign(new Error(quoted ? (JSON.parse(quoted) as string) : reply.text), {
@@ -38,7 +38,7 @@ function errorOf(reply: HttpReply): Error {
   });
 }
 
-/** Reads one container's documents as the text that the service sends, within an RU cap and through passing faults. */
+/** Reads one container's documents as the text that the service sends, within an RU cap and through transient faults. */
 export class ContainerReader {
   readonly usage: ReadUsage = { pages: 0, requestCharge: 0, partitionsVisited: 0, partitions: 0 };
   private readonly budget: RuBudget;
@@ -93,7 +93,7 @@ export class ContainerReader {
           ...(await cosmos.authorizer.headersFor(method, link)),
         },
       });
-    return cosmos.persist(async () => {
+    return cosmos.withRetry(async () => {
       const reply = await this.paced(send);
       if (reply.status < 300 || expected?.(reply)) return reply;
       const isGone = ['404/0', '404/1003', '400/1024', '410/1000'].includes(

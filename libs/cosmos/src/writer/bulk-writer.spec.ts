@@ -45,7 +45,7 @@ function scenario(body, { container = {}, sandbox: sandboxOptions = {}, kind = '
               body: Buffer.from(JSON.stringify(document)),
               unsafeNumbers,
             };
-            writer.add({ index, doc, owner, operation, failures: 0, doubts: 0 });
+            writer.add({ index, doc, owner, operation, failures: 0, limitedRetries: 0 });
           });
           writer.flush();
         });

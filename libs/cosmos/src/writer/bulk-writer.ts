@@ -1,7 +1,7 @@
 import { backoff, FileError, log, messageOf } from '#runtime';
 import { describeContainer, readRanges, type ContainerInfo } from '../containers.js';
 import type { Cosmos } from '../cosmos.js';
-import { answerOf, describe, refusal, TargetGoneError, type Answer } from '../faults.js';
+import { answerOf, describe, accessError, TargetGoneError, type Answer } from '../faults.js';
 import { Router, type KeyRange } from '../routing/router.js';
 import { BatchSender } from './batch-sender.js';
 import { Lane, type LaneHost } from './lane.js';
@@ -14,7 +14,7 @@ export type WriterKind = 'batch' | 'sdk';
 const CONNECTIONS = 128;
 /** Files that end together still share their last batches. */
 const FLUSH_MS = 15;
-const DOUBTS = 8;
+const MAX_LIMITED_RETRIES = 8;
 const TARGET_CHECK_MS = 1000;
 
 /**
@@ -85,7 +85,7 @@ export class BulkWriter implements LaneHost {
   }
 
   async dispatch(lane: Lane, writes: Write[]): ReturnType<LaneHost['dispatch']> {
-    const tally = { accepted: 0, charge: 0, throttled: 0, retryAfterMs: 0 };
+    const result = { accepted: 0, charge: 0, throttled: 0, retryAfterMs: 0 };
     try {
       const answers = await this.answers(lane, writes);
       let unsettled: Map<Verdict, { answer: Answer; writes: Write[] }> | undefined;
@@ -94,12 +94,12 @@ export class BulkWriter implements LaneHost {
         const answer = answers[index];
         const charge = answer.requestCharge ?? 0;
         const verdict = verdictOf(answer, write.operation, this.target.hasUniqueKeys);
-        tally.charge += charge;
+        result.charge += charge;
         if (verdict === 'created' || verdict === 'replaced' || verdict === 'skipped') {
-          tally.accepted++;
+          result.accepted++;
           write.owner.settle(write, verdict, charge);
         } else if (verdict === 'rejected') {
-          tally.accepted++;
+          result.accepted++;
           write.owner.settle(write, verdict, charge, problemOf(write, answer));
         } else {
           unsettled ??= new Map();
@@ -108,14 +108,16 @@ export class BulkWriter implements LaneHost {
           group.writes.push(write);
           if (verdict !== 'throttled') continue;
           write.owner.throttled();
-          tally.throttled++;
-          tally.retryAfterMs = Math.max(tally.retryAfterMs, answer.retryAfterMilliseconds ?? 100);
+          result.throttled++;
+          result.retryAfterMs = Math.max(result.retryAfterMs, answer.retryAfterMilliseconds ?? 100);
         }
       }
       for (const [verdict, group] of unsettled ?? []) {
-        if (verdict === 'throttled') this.later(group.writes, tally.retryAfterMs);
+        if (verdict === 'throttled') this.later(group.writes, result.retryAfterMs);
         else
-          this.mend(verdict, group.answer, group.writes).catch((error: Error) => fail(group.writes, error));
+          this.recoverFrom(verdict, group.answer, group.writes).catch((error: Error) =>
+            fail(group.writes, error),
+          );
       }
     } catch (error) {
       fail(writes, error as Error);
@@ -126,7 +128,7 @@ export class BulkWriter implements LaneHost {
       this.waiting.delete(next);
       next.pump();
     }
-    return tally;
+    return result;
   }
 
   /** An answer for each write, also where the request failed as a whole. */
@@ -156,7 +158,7 @@ export class BulkWriter implements LaneHost {
   }
 
   /** Removes the cause of a failure where it can, and sends the writes again. Throws what their owners must hear. */
-  private async mend(verdict: Verdict, answer: Answer, writes: Write[]): Promise<void> {
+  private async recoverFrom(verdict: Verdict, answer: Answer, writes: Write[]): Promise<void> {
     if (verdict === 'check-conflict') {
       for (const write of writes) write.operation = 'Read';
       return this.later(writes, 0);
@@ -172,11 +174,14 @@ export class BulkWriter implements LaneHost {
     // Only a token can be good again at the next try.
     if (
       verdict === 'refused' &&
-      (this.cosmos.usesKey || Math.min(...writes.map((write) => write.doubts++)) > 1)
+      (this.cosmos.usesKey || Math.min(...writes.map((write) => write.limitedRetries++)) > 1)
     ) {
-      throw refusal(answer, this.cosmos.usesKey);
+      throw accessError(answer, this.cosmos.usesKey);
     }
-    if (verdict === 'doubt' && Math.max(...writes.map((write) => write.doubts++)) >= DOUBTS) {
+    if (
+      verdict === 'retry-limited' &&
+      Math.max(...writes.map((write) => write.limitedRetries++)) >= MAX_LIMITED_RETRIES
+    ) {
       throw new Error(
         `Cosmos DB keeps failing a write: ${describe(answer)} For an emulator, try --writer sdk.`,
       );

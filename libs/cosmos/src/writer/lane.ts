@@ -1,5 +1,5 @@
 import { BATCH_BYTES } from './batch-body.js';
-import { Pacer, type Tally } from './pacer.js';
+import { Pacer, type BatchResult } from './pacer.js';
 import type { Write } from './write.js';
 
 const REQUESTS_IN_FLIGHT = 8;
@@ -16,7 +16,7 @@ export interface LaneHost {
   /** False when no connection is free; the host then pumps the lane once one is. */
   reserve(lane: Lane): boolean;
   /** Sends the writes and deals with each answer. It never rejects. */
-  dispatch(lane: Lane, writes: Write[]): Promise<Omit<Tally, 'sent' | 'estimate'>>;
+  dispatch(lane: Lane, writes: Write[]): Promise<Omit<BatchResult, 'sent' | 'estimate'>>;
 }
 
 /** The queue of one physical partition: it cuts batches and lets them go at the partition's pace. */

@@ -26,11 +26,11 @@ export function simulate({
       // The process is busy with other things now and then, most of all while it starts.
       if (random() < (now - from * 1000 < 2000 ? 0.01 : 0.0005)) state.busyUntil = now + random() * 150;
       if (now < state.busyUntil) continue;
-      while (flying[0]?.at <= now) pacer.observe(now, flying.shift().tally);
+      while (flying[0]?.at <= now) pacer.observe(now, flying.shift().result);
       if (now < from * 1000 || now >= to * 1000 || flying.length >= 8 || random() < 0.3) continue;
       if (pacer.wait(now) > 0) continue;
       const sent = pacer.batchSize;
-      const tally = {
+      const result = {
         sent,
         estimate: pacer.spend(sent),
         accepted: 0,
@@ -40,20 +40,20 @@ export function simulate({
       };
       for (let index = 0; index < sent; index++) {
         if (bucket <= 0 || random() < noise) {
-          tally.throttled++;
+          result.throttled++;
           const refill = fixedWindow ? 1000 - (now % 1000) : ((cost - bucket) / ru) * 1000;
-          tally.retryAfterMs = Math.min(1000, Math.max(10, refill));
+          result.retryAfterMs = Math.min(1000, Math.max(10, refill));
         } else {
           const charge = cost * (0.8 + random() * 0.4);
           bucket -= charge;
-          tally.charge += charge;
-          tally.accepted++;
+          result.charge += charge;
+          result.accepted++;
         }
       }
-      total.used += tally.charge;
+      total.used += result.charge;
       total.sent += sent;
-      total.throttled += tally.throttled;
-      flying.push({ at: now + latency, tally });
+      total.throttled += result.throttled;
+      flying.push({ at: now + latency, result });
     }
   }
   return { used: total.used / total.provisioned, throttled: total.throttled / total.sent };

@@ -1,7 +1,7 @@
 import { BATCH_OPERATIONS } from './batch-body.js';
 
 /** What one request came to. */
-export interface Tally {
+export interface BatchResult {
   sent: number;
   /** The RU that `spend` set aside for it. */
   estimate: number;
@@ -93,17 +93,17 @@ export class Pacer {
     return operations * this.cost;
   }
 
-  observe(now: number, tally: Tally): void {
-    const { sent, estimate, accepted, throttled } = tally;
+  observe(now: number, result: BatchResult): void {
+    const { sent, estimate, accepted, throttled } = result;
     // Time without work, or without answers, says nothing about the limit.
     if (accepted + throttled === 0) return;
     const elapsed = Math.min(now - this.recentAt, this.closedMs + (estimate / this.rate) * 2000);
     // A rate that holds nothing back has not been tested, so only one that does may grow.
     const heldBack = this.waitedAt > this.recentAt - 200;
     const mostlyThrottled = throttled * 2 > sent;
-    this.closedMs = mostlyThrottled ? tally.retryAfterMs : 0;
+    this.closedMs = mostlyThrottled ? result.retryAfterMs : 0;
     this.closedUntil = Math.max(this.closedUntil, now + this.closedMs);
-    const used = this.measure(now, elapsed, tally);
+    const used = this.measure(now, elapsed, result);
 
     if (this.rate >= (this.probeTo ?? 0)) this.probeTo = undefined;
     if (this.probeTo && this.pressure < (this.probeTo === Infinity ? 0.15 : 0.55)) {
@@ -122,7 +122,7 @@ export class Pacer {
   private measure(
     now: number,
     elapsed: number,
-    { sent, estimate, accepted, charge, throttled }: Tally,
+    { sent, estimate, accepted, charge, throttled }: BatchResult,
   ): number {
     // Emulators charge nothing.
     const used = Math.max(charge, accepted);

@@ -1,4 +1,4 @@
-import { isPassing, isRefusal, type Answer } from '../faults.js';
+import { isTransient, isAccessDenied, type Answer } from '../faults.js';
 import type { Write, WriteResult } from './write.js';
 
 /** What to do about an answer to a write. */
@@ -8,7 +8,7 @@ export type Verdict =
   /** Send it again after a wait, for as long as it takes. */
   | 'retry'
   /** Send it again a few times; it is not known to pass. */
-  | 'doubt'
+  | 'retry-limited'
   | 'reroute'
   | 'check-target'
   | 'check-conflict'
@@ -27,14 +27,14 @@ export function verdictOf(answer: Answer, operation: Write['operation'], hasUniq
   if (status === 429) return 'throttled';
   if (status === 409 && operation === 'Create') return hasUniqueKeys ? 'check-conflict' : 'skipped';
   // Without unique keys, an upsert conflicts only by racing another for a new id.
-  if (status === 409) return hasUniqueKeys ? 'rejected' : 'doubt';
+  if (status === 409) return hasUniqueKeys ? 'rejected' : 'retry-limited';
   if (status === 404 && operation === 'Read' && !detail) return 'rejected';
   if (status === 404 || (status === 410 && detail === 1000) || (status === 400 && detail === 1024)) {
     return 'check-target';
   }
   if (status === 410) return 'reroute';
   if (status === 403 && detail === 1014) return 'partition-full';
-  if (isPassing(answer) || (status === 413 && detail === 3402)) return 'retry';
-  if (isRefusal(answer)) return 'refused';
-  return status === 400 || status === 413 ? 'rejected' : 'doubt';
+  if (isTransient(answer) || (status === 413 && detail === 3402)) return 'retry';
+  if (isAccessDenied(answer)) return 'refused';
+  return status === 400 || status === 413 ? 'rejected' : 'retry-limited';
 }

@@ -1,4 +1,4 @@
-import type { Doc } from '#records';
+import type { Doc } from '#mapping';
 import type { Answer } from '../faults.js';
 
 export type WriteResult = 'created' | 'replaced' | 'skipped' | 'rejected';
@@ -12,7 +12,7 @@ export interface Write {
   /** Failed tries, not counting throttled ones. */
   failures: number;
   /** Those of them whose cause is not known to pass. */
-  doubts: number;
+  limitedRetries: number;
 }
 
 /** Whoever waits for some writes: in practice, one file. */

@@ -28,8 +28,8 @@ export class Connection {
     return this.session.watch(operation(this.session), this.timings.requestMs);
   }
 
-  /** Repeats a request through passing faults, for a bounded time. */
-  async persist<T>(queue: string, operation: (session: Session) => Promise<T>): Promise<T> {
+  /** Repeats a request through transient faults, for a bounded time. */
+  async withRetry<T>(queue: string, operation: (session: Session) => Promise<T>): Promise<T> {
     const deadline = performance.now() + this.timings.patienceMs;
     for (let attempt = 0; ; attempt++) {
       try {

@@ -25,7 +25,7 @@ export async function* peekAll(
 ): AsyncIterable<ServiceBusReceivedMessage> {
   const startedAt = new Date();
   for (let fromSequenceNumber = Long.ZERO; ;) {
-    const page = await connection.persist(queue, (session) =>
+    const page = await connection.withRetry(queue, (session) =>
       session
         .receiver({ queue, subQueueType: 'deadLetter' })
         .peekMessages(PAGE_SIZE, { fromSequenceNumber, abortSignal: session.abortSignal }),

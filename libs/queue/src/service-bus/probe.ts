@@ -40,14 +40,14 @@ export class QueueProbe {
 
   /** Opens a sender link, which takes the Send right. */
   async openSender(queue: string): Promise<void> {
-    await this.connection.persist(queue, (session) =>
+    await this.connection.withRetry(queue, (session) =>
       session.sender(queue).createMessageBatch({ abortSignal: session.abortSignal }),
     );
   }
 
   /** Whether it holds a message. This takes the Listen right. */
   async peek(entity: Entity): Promise<boolean> {
-    const found = await this.connection.persist(entity.queue, (session) =>
+    const found = await this.connection.withRetry(entity.queue, (session) =>
       session.receiver(entity).peekMessages(1, { abortSignal: session.abortSignal }),
     );
     return found.length > 0;

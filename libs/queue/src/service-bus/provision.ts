@@ -7,7 +7,7 @@ const LOOK_MS = 5000;
 const CREATE_MS = 60_000;
 const ATTEMPTS = 6;
 /** Among them 409: another process is creating the same queue, so the next look will find it. */
-const PASSING_STATUSES = [408, 409, 429, 500, 503];
+const TRANSIENT_STATUSES = [408, 409, 429, 500, 503];
 
 /**
  * Creates the queue if it is missing. Returns false if the management API gave no answer at all.
@@ -24,7 +24,7 @@ export async function ensureQueue(
       return true;
     } catch (error) {
       const status = statusOf(error);
-      if (!PASSING_STATUSES.includes(status) || attempt === ATTEMPTS) {
+      if (!TRANSIENT_STATUSES.includes(status) || attempt === ATTEMPTS) {
         log.info(`The queue "${name}" is taken to exist: ${messageOf(error)}`);
         return status !== 0;
       }

@@ -33,7 +33,7 @@ export class ServiceBusBroker extends BaseBroker {
     // Silence means no management API, or a broker that is not up yet. Once AMQP answers, it can only be the first.
     const { files } = this.names;
     try {
-      await this.connection.persist(files, (session) =>
+      await this.connection.withRetry(files, (session) =>
         session.sender(files).createMessageBatch({ abortSignal: session.abortSignal }),
       );
     } catch (error) {
@@ -46,7 +46,7 @@ export class ServiceBusBroker extends BaseBroker {
     const name = this.names[queue];
     for (let sent = 0; sent < envelopes.length;) {
       const next = envelopes.slice(sent, sent + MAX_BATCH_COUNT);
-      sent += await this.connection.persist(name, (session) => this.sendBatch(session, name, next));
+      sent += await this.connection.withRetry(name, (session) => this.sendBatch(session, name, next));
     }
   }
 

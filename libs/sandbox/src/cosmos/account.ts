@@ -1,5 +1,5 @@
 import { Container, type ContainerSetup } from './container.js';
-import { Refusal } from './exchange.js';
+import { CosmosError } from './exchange.js';
 import { initialPartitions, MAX_PARTITION_RU, RuBucket, serverlessRu } from './request-units.js';
 import { type ContainerDefinition, databaseResource, type Resource, type Throughput } from './resources.js';
 
@@ -53,12 +53,12 @@ function minimumRu(autoscale: boolean, highest: number): number {
 function checkThroughput({ ru, autoscale }: Throughput, highest = 0): void {
   const [minimum, step] = [minimumRu(autoscale, highest), autoscale ? 1000 : 100];
   if (!(ru >= minimum && ru % step === 0)) {
-    throw new Refusal(400, `The throughput must be at least ${minimum} RU/s, in steps of ${step}.`);
+    throw new CosmosError(400, `The throughput must be at least ${minimum} RU/s, in steps of ${step}.`);
   }
 }
 
 /** The databases, containers and offers of one account. */
-export class Account {
+export class SandboxAccount {
   readonly databases = new Map<string, Database>();
   /** By the `_rid` of their owner. */
   readonly offers = new Map<string, Offer>();
@@ -67,13 +67,13 @@ export class Account {
 
   database(id: string): Database {
     const database = this.databases.get(id);
-    if (!database) throw new Refusal(404, `Resource Not Found: database ${id}.`);
+    if (!database) throw new CosmosError(404, `Resource Not Found: database ${id}.`);
     return database;
   }
 
   container(database: string, id: string): Container {
     const container = this.database(database).containers.get(id);
-    if (!container) throw new Refusal(404, `Resource Not Found: container ${id}.`);
+    if (!container) throw new CosmosError(404, `Resource Not Found: container ${id}.`);
     return container;
   }
 
@@ -139,7 +139,7 @@ export class Account {
     if (!buckets) return { partitions: partitions ?? 1, supply: serverlessRu };
     const sharing = [...containers.values()].filter(({ resource }) => !this.offers.has(resource._rid));
     if (sharing.length >= MAX_SHARING_CONTAINERS) {
-      throw new Refusal(
+      throw new CosmosError(
         400,
         `At most ${MAX_SHARING_CONTAINERS} containers can share a database's throughput.`,
       );
@@ -153,11 +153,11 @@ export class Account {
 
   private checkNew(siblings: Map<string, unknown>, id: unknown, throughput?: Throughput): void {
     if (typeof id !== 'string' || !/^[^/\\?#]{1,255}$/.test(id))
-      throw new Refusal(400, 'The name is not valid.');
-    if (siblings.has(id)) throw new Refusal(409, 'Resource with specified id or name already exists.');
+      throw new CosmosError(400, 'The name is not valid.');
+    if (siblings.has(id)) throw new CosmosError(409, 'Resource with specified id or name already exists.');
     if (!throughput) return;
     if (this.options.serverless) {
-      throw new Refusal(
+      throw new CosmosError(
         400,
         'Setting offer throughput or autopilot is not supported for serverless accounts.',
       );

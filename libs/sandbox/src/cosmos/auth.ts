@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { type GatewayRequest, header, Refusal } from './exchange.js';
+import { type GatewayRequest, header, CosmosError } from './exchange.js';
 
 type Right = 'readMetadata' | 'read' | 'write';
 
@@ -18,7 +18,7 @@ export function authorize(request: GatewayRequest, key: string, tokens: Record<s
   if (type === 'master') checkSignature(request, signature, key);
   else if (type === 'aad')
     checkToken(request, Object.hasOwn(tokens, signature) ? tokens[signature] : undefined);
-  else throw new Refusal(401, 'The authorization header is missing or malformed.');
+  else throw new CosmosError(401, 'The authorization header is missing or malformed.');
 }
 
 function credentialOf(request: GatewayRequest): string {
@@ -41,25 +41,25 @@ function checkSignature(request: GatewayRequest, signature: string, key: string)
   const payload = `${method.toLowerCase()}\n${type}\n${link}\n${date.toLowerCase()}\n\n`;
   const expected = createHmac('sha256', Buffer.from(key, 'base64')).update(payload).digest('base64');
   if (signature !== expected || Number.isNaN(Date.parse(date))) {
-    throw new Refusal(
+    throw new CosmosError(
       401,
       `The authorization token cannot serve the request. The server signed: ${JSON.stringify(payload)}`,
     );
   }
   if (Math.abs(Date.now() - Date.parse(date)) > MAX_SKEW_MS) {
-    throw new Refusal(403, 'The authorization token is not valid at the current time.');
+    throw new CosmosError(403, 'The authorization token is not valid at the current time.');
   }
 }
 
 function checkToken({ kind, mutates, segments }: GatewayRequest, token: EntraToken | undefined): void {
-  if (!token) throw new Refusal(401, 'The AAD token is not valid for this account.');
-  if ((token.expiresAt ?? Infinity) <= Date.now()) throw new Refusal(401, 'The AAD token has expired.');
+  if (!token) throw new CosmosError(401, 'The AAD token is not valid for this account.');
+  if ((token.expiresAt ?? Infinity) <= Date.now()) throw new CosmosError(401, 'The AAD token has expired.');
   if (kind === 'metadata' && (mutates || segments[0] === 'offers')) {
-    throw new Refusal(403, 'The request cannot be authorized by AAD token in data plane.', 5300);
+    throw new CosmosError(403, 'The request cannot be authorized by AAD token in data plane.', 5300);
   }
   const right: Right = kind === 'metadata' ? 'readMetadata' : mutates ? 'write' : 'read';
   if (token.rights && !token.rights.includes(right)) {
-    throw new Refusal(
+    throw new CosmosError(
       403,
       `The principal does not have required RBAC permissions to perform action [${right}].`,
       5301,

@@ -1,5 +1,5 @@
 import { checkDocument, type Incoming, isTtl } from './document.js';
-import { Refusal } from './exchange.js';
+import { CosmosError } from './exchange.js';
 import { type Key, KeyScheme } from './partition-key.js';
 import { covers, Partitions, type Range } from './partitions.js';
 import { CONFLICT_CHARGE, indexedShare, readCharge, type RuBucket, writeCharge } from './request-units.js';
@@ -53,8 +53,8 @@ const STALE = {
   message: 'One of the specified pre-conditions is not met.',
 };
 
-export function refusalOf({ status, message = '', subStatus, retryAfterMs }: Outcome): Refusal {
-  return new Refusal(status, message, subStatus, { retryAfterMs });
+export function refusalOf({ status, message = '', subStatus, retryAfterMs }: Outcome): CosmosError {
+  return new CosmosError(status, message, subStatus, { retryAfterMs });
 }
 
 /** One container: its definition, and the rules and prices of operations on its documents. */
@@ -86,7 +86,7 @@ export class Container {
   redefine(definition: ContainerDefinition): void {
     const next = checked(containerResource(this.database, definition, this.resource._rid));
     if (fixedParts(next) !== fixedParts(this.resource)) {
-      throw new Refusal(400, 'The id, partition key and unique keys of a container cannot change.');
+      throw new CosmosError(400, 'The id, partition key and unique keys of a container cannot change.');
     }
     if (JSON.stringify(next.indexingPolicy) !== JSON.stringify(this.resource.indexingPolicy)) {
       this.indexed = indexedShare(next.indexingPolicy);
@@ -129,10 +129,10 @@ export class Container {
     const { type, document, ifMatch } = operation;
     const partition = this.store.partition(operation.key);
     if (!covers(range, partition.hash)) {
-      throw new Refusal(400, `The partition key does not belong to range ${range.id}.`, 1001);
+      throw new CosmosError(400, `The partition key does not belong to range ${range.id}.`, 1001);
     }
     const id = type === 'Read' || type === 'Delete' ? operation.id : this.check(operation, partition);
-    if (typeof id !== 'string') throw new Refusal(400, 'The operation needs an id.');
+    if (typeof id !== 'string') throw new CosmosError(400, 'The operation needs an id.');
     const existing = this.store.find(partition, id);
     if (existing && type === 'Create') return EXISTS;
     if (!existing && type !== 'Create' && type !== 'Upsert') return NOT_FOUND;
@@ -154,12 +154,16 @@ export class Container {
   }
 
   private check({ document, id }: Operation, partition: LogicalPartition): string {
-    if (!document) throw new Refusal(400, 'The operation needs a resourceBody that is an object.');
+    if (!document) throw new CosmosError(400, 'The operation needs a resourceBody that is an object.');
     const own = checkDocument(document);
     if (id !== undefined && id !== own)
-      throw new Refusal(400, 'The id of the request is not the id of the document.');
+      throw new CosmosError(400, 'The id of the request is not the id of the document.');
     if (JSON.stringify(this.scheme.of(document.value)) !== partition.name) {
-      throw new Refusal(400, "PartitionKey extracted from document doesn't match the one specified.", 1001);
+      throw new CosmosError(
+        400,
+        "PartitionKey extracted from document doesn't match the one specified.",
+        1001,
+      );
     }
     return own;
   }
@@ -170,12 +174,15 @@ function checked(resource: ContainerResource): ContainerResource {
   const { indexingMode = '', automatic, includedPaths = [], excludedPaths = [] } = indexingPolicy;
   const paths = [...includedPaths, ...excludedPaths];
   if (defaultTtl !== undefined && !isTtl(defaultTtl))
-    throw new Refusal(400, 'The defaultTtl is out of range.');
+    throw new CosmosError(400, 'The defaultTtl is out of range.');
   if (indexingMode.toLowerCase() !== 'none') {
     if (!paths.some(({ path }) => path === '/*'))
-      throw new Refusal(400, 'The policy must include or exclude the path /*.');
+      throw new CosmosError(400, 'The policy must include or exclude the path /*.');
   } else if (automatic || paths.length > 0 || defaultTtl !== undefined) {
-    throw new Refusal(400, 'Indexing mode none allows no automatic indexing, no paths and no defaultTtl.');
+    throw new CosmosError(
+      400,
+      'Indexing mode none allows no automatic indexing, no paths and no defaultTtl.',
+    );
   }
   return resource;
 }

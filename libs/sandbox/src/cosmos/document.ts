@@ -1,4 +1,4 @@
-import { parseObject, Refusal } from './exchange.js';
+import { parseObject, CosmosError } from './exchange.js';
 import { children, memberName, type Span, wholeObject } from './json-spans.js';
 
 /** The limit of a request, and so of an item. */
@@ -22,13 +22,13 @@ export function isTtl(value: unknown): boolean {
 
 /** Throws if the service would not store the document. Returns its id. */
 export function checkDocument({ value: { id, ttl }, depth }: Incoming): string {
-  if (depth > MAX_DEPTH) throw new Refusal(400, `The document nests deeper than ${MAX_DEPTH} levels.`);
+  if (depth > MAX_DEPTH) throw new CosmosError(400, `The document nests deeper than ${MAX_DEPTH} levels.`);
   if (typeof id !== 'string' || id === '')
-    throw new Refusal(400, 'The document needs an id that is a non-empty string.');
-  if (Buffer.byteLength(id) > 1023) throw new Refusal(400, 'The id is longer than 1023 bytes.');
-  if (/[/\\]/.test(id)) throw new Refusal(400, 'The id holds a slash or a backslash.');
+    throw new CosmosError(400, 'The document needs an id that is a non-empty string.');
+  if (Buffer.byteLength(id) > 1023) throw new CosmosError(400, 'The id is longer than 1023 bytes.');
+  if (/[/\\]/.test(id)) throw new CosmosError(400, 'The id holds a slash or a backslash.');
   if (ttl !== undefined && !isTtl(ttl))
-    throw new Refusal(400, 'The ttl must be -1 or an integer from 1 to 2147483647.');
+    throw new CosmosError(400, 'The ttl must be -1 or an integer from 1 to 2147483647.');
   return id;
 }
 

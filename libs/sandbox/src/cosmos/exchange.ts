@@ -23,8 +23,8 @@ export interface Reply {
 }
 
 /** An error answer of the service, for a whole request or for one operation. */
-export class Refusal extends Error {
-  override readonly name = 'Refusal';
+export class CosmosError extends Error {
+  override readonly name = 'CosmosError';
 
   constructor(
     readonly status: number,
@@ -67,7 +67,7 @@ export function describeRequest(
   try {
     request.segments = url.split('?')[0].split('/').filter(Boolean).map(decodeURIComponent);
   } catch {
-    throw new Refusal(400, 'The request path is not correctly encoded.');
+    throw new CosmosError(400, 'The request path is not correctly encoded.');
   }
   const plan = flag(request, 'x-ms-cosmos-is-query-plan-request');
   request.mutates = method !== 'GET' && !plan && !flag(request, 'x-ms-documentdb-isquery');
@@ -88,11 +88,11 @@ export function flag(request: GatewayRequest, name: string): boolean {
 
 export function parseJson(source: Buffer | string): unknown {
   if (typeof source !== 'string' && !isUtf8(source))
-    throw new Refusal(400, 'The request is not valid UTF-8.');
+    throw new CosmosError(400, 'The request is not valid UTF-8.');
   try {
     return JSON.parse(source.toString());
   } catch {
-    throw new Refusal(400, 'The request holds invalid JSON.');
+    throw new CosmosError(400, 'The request holds invalid JSON.');
   }
 }
 
@@ -102,7 +102,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 export function parseObject<T>(source: Buffer | string): T {
   const value = parseJson(source);
-  if (!isObject(value)) throw new Refusal(400, 'The request must hold a JSON object.');
+  if (!isObject(value)) throw new CosmosError(400, 'The request must hold a JSON object.');
   return value as T;
 }
 

@@ -2,11 +2,11 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
 import { messageOf, sleep } from '#runtime';
-import { Account, type AccountOptions } from './account.js';
+import { SandboxAccount, type AccountOptions } from './account.js';
 import { authorize, type EntraToken } from './auth.js';
 import { refusalOf } from './container.js';
 import { MAX_REQUEST_BYTES } from './document.js';
-import { describeRequest, type GatewayRequest, header, json, Refusal, type Reply } from './exchange.js';
+import { describeRequest, type GatewayRequest, header, json, CosmosError, type Reply } from './exchange.js';
 import { type Fault, Faults, outcomeOf, seededRandom } from './faults.js';
 import { containerOf, serveMetadata } from './metadata-routes.js';
 import { serveBatch, servePoint } from './operation-routes.js';
@@ -37,12 +37,12 @@ export function randomKey(): string {
 }
 
 function replyTo(error: unknown): Reply {
-  return (error instanceof Refusal ? error : new Refusal(500, messageOf(error))).toReply();
+  return (error instanceof CosmosError ? error : new CosmosError(500, messageOf(error))).toReply();
 }
 
 /** Takes a request from the wire through authorization and faults to its route. */
 export class Gateway {
-  readonly account: Account;
+  readonly account: SandboxAccount;
   readonly faults: Faults;
   readonly regions: Regions;
   key: string;
@@ -52,7 +52,7 @@ export class Gateway {
   constructor(private readonly options: CosmosOptions) {
     const { seed = 1 } = options;
     this.key = options.key ?? randomKey();
-    this.account = new Account(options);
+    this.account = new SandboxAccount(options);
     this.faults = new Faults(seededRandom(seed, 'faults'));
     this.pager = new Pager(seededRandom(seed, 'pages'), options);
     this.regions = new Regions(options, (message, response) => {
@@ -104,11 +104,11 @@ export class Gateway {
       ranges: request.ranges,
     });
     authorize(request, this.key, this.options.tokens ?? {});
-    if (body.length > MAX_REQUEST_BYTES) throw new Refusal(413, 'Request size is too large.');
+    if (body.length > MAX_REQUEST_BYTES) throw new CosmosError(413, 'Request size is too large.');
     if (request.kind === 'batch' && !header(request, 'x-ms-version'))
-      throw new Refusal(400, 'A batch needs x-ms-version.');
+      throw new CosmosError(400, 'A batch needs x-ms-version.');
     if (request.mutates && !this.regions.takesWrites(message)) {
-      throw new Refusal(403, 'The requested operation cannot be performed at this region.', 3);
+      throw new CosmosError(403, 'The requested operation cannot be performed at this region.', 3);
     }
     return request;
   }

@@ -1,6 +1,6 @@
-import type { Account, Offer } from './account.js';
+import type { SandboxAccount, Offer } from './account.js';
 import type { Container } from './container.js';
-import { flag, type GatewayRequest, header, json, parseObject, Refusal, type Reply } from './exchange.js';
+import { flag, type GatewayRequest, header, json, parseObject, CosmosError, type Reply } from './exchange.js';
 import { type ContainerDefinition, offerResource, rangesResource, type Throughput } from './resources.js';
 import { parseQuery } from './sql.js';
 
@@ -9,11 +9,11 @@ interface OfferBody {
 }
 
 /** Serves databases, containers, ranges and offers. */
-export function serveMetadata(request: GatewayRequest, account: Account): Reply {
+export function serveMetadata(request: GatewayRequest, account: SandboxAccount): Reply {
   const { segments, body, mutates } = request;
   const [, name, , containerId] = segments;
   if (segments[0] === 'offers' && account.options.serverless) {
-    throw new Refusal(400, 'Reading or replacing offers is not supported for serverless accounts.');
+    throw new CosmosError(400, 'Reading or replacing offers is not supported for serverless accounts.');
   }
   const shape = segments.map((segment, i) => (i % 2 === 0 ? segment : '*')).join('/');
   switch (`${mutates ? request.method : 'GET'} ${shape}`) {
@@ -56,16 +56,16 @@ export function serveMetadata(request: GatewayRequest, account: Account): Reply 
     case 'PUT offers/*':
       return serveOffer(request, account);
     default:
-      throw new Refusal(405, `The sandbox does not serve ${request.method} ${shape}.`);
+      throw new CosmosError(405, `The sandbox does not serve ${request.method} ${shape}.`);
   }
 }
 
 /** The container that a request addresses, unless the client means an earlier one of that name. */
-export function containerOf(request: GatewayRequest, account: Account): Container {
+export function containerOf(request: GatewayRequest, account: SandboxAccount): Container {
   const container = account.container(request.segments[1], request.segments[3]);
   const intended = header(request, 'x-ms-cosmos-intended-collection-rid');
   if (intended && intended !== container.resource._rid) {
-    throw new Refusal(
+    throw new CosmosError(
       400,
       'Collection rid provided by the user does not match the existing collection.',
       1024,
@@ -85,7 +85,7 @@ function feed(request: GatewayRequest, name: string, resources: object[]): Reply
 function throughputOf(request: GatewayRequest): Throughput | undefined {
   const manual = header(request, 'x-ms-offer-throughput');
   const autoscale = header(request, 'x-ms-cosmos-offer-autopilot-settings');
-  if (manual && autoscale) throw new Refusal(400, 'Throughput is either manual or autoscale.');
+  if (manual && autoscale) throw new CosmosError(400, 'Throughput is either manual or autoscale.');
   if (autoscale)
     return { ru: parseObject<{ maxThroughput: number }>(autoscale).maxThroughput, autoscale: true };
   return manual ? { ru: Number(manual), autoscale: false } : undefined;
@@ -103,7 +103,8 @@ function readContainer(request: GatewayRequest, { resource, store, indexProgress
 
 function replaceContainer(request: GatewayRequest, container: Container): Reply {
   const { _etag } = container.resource;
-  if ((header(request, 'if-match') ?? _etag) !== _etag) throw new Refusal(412, 'The container has changed.');
+  if ((header(request, 'if-match') ?? _etag) !== _etag)
+    throw new CosmosError(412, 'The container has changed.');
   container.redefine(parseObject<ContainerDefinition>(request.body));
   return readContainer(request, container);
 }
@@ -121,11 +122,11 @@ function resourceOf({ owner, throughput }: Offer): ReturnType<typeof offerResour
   return offerResource(owner, throughput);
 }
 
-function serveOffer(request: GatewayRequest, account: Account): Reply {
+function serveOffer(request: GatewayRequest, account: SandboxAccount): Reply {
   const offer = [...account.offers.values()].find(
     (candidate) => resourceOf(candidate).id === request.segments[1],
   );
-  if (!offer) throw new Refusal(404, 'Resource Not Found: offer.');
+  if (!offer) throw new CosmosError(404, 'Resource Not Found: offer.');
   if (request.mutates) {
     const { content } = parseObject<OfferBody>(request.body);
     offer.set(

@@ -1,6 +1,14 @@
 import { type Container, type Operation, type Outcome, refusalOf } from './container.js';
 import { incoming, MAX_RESPONSE_BYTES } from './document.js';
-import { flag, type GatewayRequest, header, isObject, parseJson, Refusal, type Reply } from './exchange.js';
+import {
+  flag,
+  type GatewayRequest,
+  header,
+  isObject,
+  parseJson,
+  CosmosError,
+  type Reply,
+} from './exchange.js';
 import { type Faults, outcomeOf } from './faults.js';
 import { children, memberName, memberObject, type Span } from './json-spans.js';
 import { roundCharge } from './request-units.js';
@@ -27,7 +35,7 @@ function attempt(request: GatewayRequest, faults: Faults, run: () => Outcome): O
     if (fault.applied) run();
     return outcomeOf(fault);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof CosmosError)) throw error;
     return { status: error.status, subStatus: error.subStatus, message: error.message, charge: 0 };
   }
 }
@@ -40,7 +48,7 @@ export function servePoint(request: GatewayRequest, container: Container, faults
   const id = request.segments.at(5);
   const posted = flag(request, 'x-ms-documentdb-is-upsert') ? 'Upsert' : 'Create';
   const type = id === undefined ? request.method === 'POST' && posted : POINT_TYPES[request.method];
-  if (!type) throw new Refusal(405, `The sandbox does not serve ${request.method} here.`);
+  if (!type) throw new CosmosError(405, `The sandbox does not serve ${request.method} here.`);
   const key = container.scheme.parse(header(request, 'x-ms-documentdb-partitionkey'));
   const document = type === 'Read' || type === 'Delete' ? undefined : incoming(request.body);
   const operation: Operation = { type, key, id, document, ifMatch: header(request, 'if-match') };
@@ -66,7 +74,7 @@ export function servePoint(request: GatewayRequest, container: Container, faults
 export function serveBatch(request: GatewayRequest, container: Container, faults: Faults): Reply {
   const rangeId = header(request, 'x-ms-documentdb-partitionkeyrangeid');
   if (header(request, 'x-ms-cosmos-batch-atomic')?.toLowerCase() !== 'false' || rangeId === undefined) {
-    throw new Refusal(400, 'The sandbox serves only non-atomic batches that name a partition key range.');
+    throw new CosmosError(400, 'The sandbox serves only non-atomic batches that name a partition key range.');
   }
   const range = container.partitions.byId(rangeId);
   request.ranges.push(range.id);
@@ -77,7 +85,7 @@ export function serveBatch(request: GatewayRequest, container: Container, faults
     items.length > MAX_OPERATIONS ||
     !items.every(isObject)
   ) {
-    throw new Refusal(400, `A batch is an array of 1 to ${MAX_OPERATIONS} operations.`);
+    throw new CosmosError(400, `A batch is an array of 1 to ${MAX_OPERATIONS} operations.`);
   }
   const now = performance.now();
   const throttled = container.throttle(range, now, items.length);
@@ -110,7 +118,7 @@ export function serveBatch(request: GatewayRequest, container: Container, faults
 function operationOf(item: Record<string, unknown>, span: Span, container: Container): Operation {
   const { operationType, partitionKey, resourceBody, id, ifMatch } = item;
   if (!BATCH_TYPES.includes(operationType))
-    throw new Refusal(400, 'The sandbox does not serve this operationType.');
+    throw new CosmosError(400, 'The sandbox does not serve this operationType.');
   const operation = {
     type: operationType,
     key: container.scheme.parse(partitionKey),

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { isObject, parseJson, Refusal } from './exchange.js';
+import { isObject, parseJson, CosmosError } from './exchange.js';
 import type { KeyDefinition } from './resources.js';
 
 /** One value per level. An absent value is `{}`. */
@@ -40,7 +40,7 @@ export class KeyScheme {
     const valid =
       kind === 'MultiHash' ? levels >= 1 && levels <= 3 && version === 2 : kind === 'Hash' && levels === 1;
     if (!valid)
-      throw new Refusal(
+      throw new CosmosError(
         400,
         'A partition key is one Hash path, or up to three MultiHash paths with version 2.',
       );
@@ -62,17 +62,17 @@ export class KeyScheme {
   parse(text: unknown, prefix = false): Key {
     const key = typeof text === 'string' ? parseJson(text) : undefined;
     if (!Array.isArray(key))
-      throw new Refusal(400, 'The partition key must be a string that holds a JSON array.');
+      throw new CosmosError(400, 'The partition key must be a string that holds a JSON array.');
     if (key.length > this.paths.length || key.length < (prefix ? 1 : this.paths.length)) {
-      throw new Refusal(400, 'The partition key has other components than the container defines.', 1001);
+      throw new CosmosError(400, 'The partition key has other components than the container defines.', 1001);
     }
     const limit = this.v1 ? 101 : 2048;
     for (const value of key as Key) {
       if (typeof value === 'string' && Buffer.byteLength(value) > limit) {
-        throw new Refusal(400, `The partition key value is longer than ${limit} bytes.`);
+        throw new CosmosError(400, `The partition key value is longer than ${limit} bytes.`);
       }
       if (typeof value === 'object' && value !== null && JSON.stringify(value) !== '{}') {
-        throw new Refusal(400, 'A partition key value cannot be an object or an array.');
+        throw new CosmosError(400, 'A partition key value cannot be an object or an array.');
       }
     }
     return key;

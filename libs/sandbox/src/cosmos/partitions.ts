@@ -1,4 +1,4 @@
-import { Refusal } from './exchange.js';
+import { CosmosError } from './exchange.js';
 import type { KeyScheme } from './partition-key.js';
 import { RuBucket } from './request-units.js';
 import type { RangeBounds } from './resources.js';
@@ -46,7 +46,7 @@ export class Partitions {
 
   byId(id: string): Range {
     const range = this.ranges.find((candidate) => candidate.id === id);
-    if (!range) throw new Refusal(410, `The partition key range ${id} is gone.`, 1002);
+    if (!range) throw new CosmosError(410, `The partition key range ${id} is gone.`, 1002);
     return range;
   }
 

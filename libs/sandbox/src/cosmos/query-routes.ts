@@ -1,5 +1,5 @@
 import { type Container, refusalOf } from './container.js';
-import { flag, type GatewayRequest, header, json, Refusal, type Reply } from './exchange.js';
+import { flag, type GatewayRequest, header, json, CosmosError, type Reply } from './exchange.js';
 import type { Key } from './partition-key.js';
 import { covers, type Range } from './partitions.js';
 import type { Pager } from './query-pager.js';
@@ -18,7 +18,7 @@ export function servePlan(request: GatewayRequest, container: Container): Reply 
 
 /** Serves one page of a query or of the documents feed. */
 export function serveQuery(request: GatewayRequest, container: Container, pager: Pager): Reply {
-  if (header(request, 'a-im')) throw new Refusal(400, 'The sandbox has no change feed.');
+  if (header(request, 'a-im')) throw new CosmosError(400, 'The sandbox has no change feed.');
   const query = parseQuery(request.method === 'GET' ? READ_FEED : request.body);
   const target = targetOf(request, container, query);
   request.ranges.push(...target.ranges.map(({ id }) => id));
@@ -69,10 +69,10 @@ function targetOf(request: GatewayRequest, container: Container, query: Query): 
   const key = pinnedKey(query, container);
   if (key) return keyTarget(container, key);
   if (request.method !== 'GET' && !flag(request, 'x-ms-documentdb-query-enablecrosspartition')) {
-    throw new Refusal(400, 'Cross partition query is required but disabled.');
+    throw new CosmosError(400, 'Cross partition query is required but disabled.');
   }
   if (query.distinct || query.top !== undefined || query.orderBy.length > 0 || query.aggregates.length > 0) {
-    throw new Refusal(
+    throw new CosmosError(
       400,
       'The provided cross partition query can not be directly served by the gateway.',
       1004,

@@ -5,7 +5,7 @@
 import { createRequire } from 'node:module';
 import { runInNewContext } from 'node:vm';
 import { messageOf } from '#runtime';
-import { parseObject, Refusal } from './exchange.js';
+import { parseObject, CosmosError } from './exchange.js';
 
 /** A node of the library's syntax tree, with the fields that are read here. */
 interface Node {
@@ -107,7 +107,7 @@ function refusing<T>(run: () => T): T {
   try {
     return run();
   } catch (error) {
-    throw new Refusal(400, `The query is invalid, or beyond the sandbox's SQL: ${messageOf(error)}`);
+    throw new CosmosError(400, `The query is invalid, or beyond the sandbox's SQL: ${messageOf(error)}`);
   }
 }
 

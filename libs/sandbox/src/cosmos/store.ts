@@ -1,5 +1,5 @@
 import { type Incoming, storedText } from './document.js';
-import { Refusal } from './exchange.js';
+import { CosmosError } from './exchange.js';
 import { type Key, type KeyScheme, pathSteps, valueAt } from './partition-key.js';
 import type { Range } from './partitions.js';
 import { childRid, type ContainerResource } from './resources.js';
@@ -67,7 +67,7 @@ export class Store {
     if (claims.some((claim) => (this.byUniqueKey.get(claim) ?? existing) !== existing)) return undefined;
     const growth = document.bytes.length - (existing?.bytes ?? 0);
     if (partition.bytes + growth > this.logicalPartitionBytes) {
-      throw new Refusal(403, 'Partition key reached maximum size.', 1014);
+      throw new CosmosError(403, 'Partition key reached maximum size.', 1014);
     }
     if (existing) this.release(existing);
     const entry = existing ?? this.add(range, partition, document.value.id as string);

@@ -1,0 +1,11 @@
+import { z } from 'zod';
+
+/** The part of a mapping that says how a CSV file is laid out. */
+export const CSV_OPTIONS = {
+  /** The column separator, where the file does not make it plain. */
+  delimiter: z.string().optional(),
+  /** The line that holds the header, from 1, where the file does not make it plain. */
+  headerLine: z.number().optional(),
+  /** The decimal mark in columns typed as numbers, where the file does not make it plain. */
+  decimal: z.enum(['.', ',']).optional(),
+};

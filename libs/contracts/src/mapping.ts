@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { CSV_OPTIONS } from './csv-options.js';
+
+export const formatSchema = z.enum(['jsonl', 'json', 'csv', 'tsv', 'parquet', 'mongo']);
+export type Format = z.infer<typeof formatSchema>;
+
+export const fieldTypeSchema = z.enum(['string', 'number', 'boolean', 'json']);
+export type FieldType = z.infer<typeof fieldTypeSchema>;
+
+/** What a job's first scan settled. It holds for the life of the job, and is no part of its id. */
+export const pinnedSchema = z.strictObject({
+  /** The job began in format 1, and keeps the document ids and values that it gave. */
+  format: z.literal(1).optional(),
+});
+export type Pinned = z.infer<typeof pinnedSchema>;
+
+/** How bytes become documents. Fields are named as the user typed them: `a`, `a.b` or `/a/b`. */
+export const mappingSchema = z.strictObject({
+  format: formatSchema.optional(),
+  encoding: z.string().optional(),
+  ...CSV_OPTIONS,
+  idField: z.string().optional(),
+  idTemplate: z.string().optional(),
+  generateId: z.boolean().optional(),
+  /** One source field for each level of the partition key. */
+  pkField: z.array(z.string()).optional(),
+  /** One template for each level of the partition key. */
+  pkTemplate: z.array(z.string()).optional(),
+  generatePk: z.boolean().optional(),
+  rename: z.array(z.tuple([z.string(), z.string()])).optional(),
+  drop: z.array(z.string()).optional(),
+  types: z.array(z.tuple([z.string(), fieldTypeSchema])).optional(),
+  pinned: pinnedSchema.optional(),
+});
+export type Mapping = z.infer<typeof mappingSchema>;

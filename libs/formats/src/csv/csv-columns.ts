@@ -1,0 +1,169 @@
+import type { FieldType, Mapping } from '#contracts';
+import { FileError } from '#runtime';
+import { planMapping, booleanOf } from '#mapping';
+import { type Layout, majority, usedWidth } from './csv-layout.js';
+import { type DecimalMark, isAmbiguous, provenMarks, readNumber } from './csv-numbers.js';
+import type { CsvRecord } from './csv-scanner.js';
+import { jsonText } from '../tabular/json-text.js';
+
+/** A trimmed cell as JSON, or undefined when it is not of the type. */
+type Convert = (text: string) => string | undefined;
+
+interface Column {
+  readonly name: string;
+  readonly type: FieldType;
+  readonly convert?: Convert;
+  /** What goes before the value: the close of the previous one, the name, and the quote that opens text. */
+  readonly prefix: string;
+}
+
+/* eslint-disable no-control-regex */
+const ESCAPED = /[\x00-\x1f\\"]/;
+const ESCAPED_IN_ROW = /[\x00-\x08\x0a-\x1f\\]/;
+/* eslint-enable no-control-regex */
+
+/** The types by the file's own column names. Fields inside a cell are left to the mapping. */
+export function typedColumns(mapping: Mapping): Map<string, FieldType> {
+  return new Map(
+    planMapping(mapping).types.flatMap(([path, type]) => (path.length === 1 ? [[path[0], type]] : [])),
+  );
+}
+
+/** Turns the records below a header into JSON objects. */
+export class CsvColumns {
+  /** The numbers of cells that a row may have: the named columns, and the empty ones that the file adds as a rule. */
+  readonly widths: readonly number[];
+  private readonly columns: Column[];
+  private readonly suffix: string;
+
+  constructor(
+    private readonly layout: Layout,
+    mapping: Mapping,
+    wanted: string[],
+  ) {
+    const names = columnNames(layout.header, wanted);
+    const usual = majority(layout.sample.map((row) => row.cells.length)) ?? 0;
+    this.widths = [names.length, layout.header.cells.length, Math.max(names.length, usual)];
+
+    const typed = typedColumns(mapping);
+    const types = names.map((name) => typed.get(name) ?? 'string');
+    const rows = layout.sample.filter((row) => this.widths.includes(row.cells.length));
+    const numbers = types.map((type, index) =>
+      type === 'number' ? rows.map((row) => row.cells[index].trim()) : [],
+    );
+    const fileMarks = provenMarks(numbers.flat());
+
+    const numberReader = (index: number): Convert => {
+      const { decimal } = mapping;
+      if (decimal) return (text) => readNumber(text, decimal);
+      const own = provenMarks(numbers[index]);
+      const marks = own.length > 0 ? own : fileMarks;
+      const pointIsUsual = marks.length === 0 && layout.delimiter === ',';
+      const isUnclear = (text: string): boolean =>
+        marks.length !== 1 && isAmbiguous(text) && !(pointIsUsual && text.includes('.'));
+      const unclear = numbers[index].findIndex(isUnclear);
+      if (unclear >= 0) {
+        const problem = conversionProblem(names[index], 'number', numbers[index][unclear]);
+        throw new FileError('AmbiguousNumber', `Line ${rows[unclear].line}: ${problem}`);
+      }
+      const [first, second]: DecimalMark[] = marks[0] === ',' ? [',', '.'] : ['.', ','];
+      return (text) => (isUnclear(text) ? undefined : (readNumber(text, first) ?? readNumber(text, second)));
+    };
+
+    const quote = (index: number): string => (types[index] === 'string' ? '"' : '');
+    this.columns = names.map((name, index) => {
+      const type = types[index];
+      const convert =
+        type === 'number'
+          ? numberReader(index)
+          : { string: undefined, boolean: booleanOf, json: jsonText }[type];
+      const prefix = [
+        quote(index - 1),
+        index === 0 ? '{' : ',',
+        JSON.stringify(name),
+        ':',
+        quote(index),
+      ].join('');
+      return { name, type, convert, prefix };
+    });
+    this.suffix = `${quote(names.length - 1)}}`;
+  }
+
+  render(record: CsvRecord): { json: string; problem?: string } {
+    const { cells, text } = record;
+    let problem = record.problem ?? this.shapeProblem(record);
+    if (problem) return { json: JSON.stringify({ row: text }), problem };
+
+    // One look at the whole row spares most cells their own.
+    const plain = !ESCAPED_IN_ROW.test(text) && (this.layout.delimiter === '\t' || !text.includes('\t'));
+    const quoted = text.includes('"');
+    const tabs = quoted && this.layout.delimiter === '\t';
+    let json = '';
+    for (let index = 0; index < this.columns.length; index++) {
+      const column = this.columns[index];
+      let value = cells[index];
+      if (column.convert) {
+        const trimmed = value.trim();
+        const converted = trimmed === '' ? 'null' : column.convert(trimmed);
+        if (converted === undefined) problem ??= conversionProblem(column.name, column.type, trimmed);
+        value = converted ?? JSON.stringify(value);
+      } else if (plain && !tabs ? quoted && value.includes('"') : ESCAPED.test(value)) {
+        value = JSON.stringify(value).slice(1, -1);
+      }
+      json += column.prefix + value;
+    }
+    return { json: json + this.suffix, problem };
+  }
+
+  private shapeProblem(record: CsvRecord): string | undefined {
+    const { cells } = record;
+    const width = this.columns.length;
+    if (cells.length !== width && (!this.widths.includes(cells.length) || usedWidth(record) > width)) {
+      return `The row has ${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}, and the header names ${width}.`;
+    }
+    const header = this.layout.header.cells;
+    // Files that were joined together keep their headers, each perhaps with a byte-order mark, which `trim` removes.
+    const repeats =
+      width > 1 && cells[1] === header[1] && header.every((name, i) => name.trim() === cells[i]?.trim());
+    return repeats ? 'The row repeats the header.' : undefined;
+  }
+}
+
+function columnNames(header: CsvRecord, wanted: string[]): string[] {
+  const written = header.cells.slice(0, usedWidth(header)).map((cell) => cell.trim());
+  const absent = wanted.filter((field) => !written.includes(field));
+  const names = written.map((name) =>
+    wanted.includes(name)
+      ? name
+      : (absent.find((field) => field.toLowerCase() === name.toLowerCase()) ?? name),
+  );
+  const taken = new Set(names);
+  const counts = new Map<string, number>();
+  return names.map((name, index) => {
+    if (name !== '' && !counts.has(name)) {
+      counts.set(name, 1);
+      return name;
+    }
+    if (wanted.includes(name)) {
+      throw new FileError(
+        'DuplicateColumn',
+        `The header on line ${header.line} has more than one column ${JSON.stringify(name)}, which the import needs. Rename one of them, or name another line with --header-line.`,
+      );
+    }
+    const base = name || `column${index + 1}`;
+    let [unique, count] = [base, counts.get(base) ?? 1];
+    while (taken.has(unique)) unique = `${base}_${++count}`;
+    counts.set(base, count);
+    taken.add(unique);
+    return unique;
+  });
+}
+
+function conversionProblem(name: string, type: FieldType, text: string): string {
+  const shown = JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
+  const start = `Column ${JSON.stringify(name)} holds ${shown}`;
+  if (type !== 'number') return `${start}, which is not ${type === 'json' ? 'JSON' : 'a boolean'}.`;
+  if (isAmbiguous(text))
+    return `${start}, which could have decimals or thousands. Name the decimal mark with --decimal.`;
+  return `${start}, which is not a number${provenMarks([text]).length > 0 ? ' with the mark that --decimal names' : ''}.`;
+}

@@ -1,0 +1,181 @@
+import type { KeyValue, PartitionKeyDefinition } from '#contracts';
+import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from './json/ascii.js';
+import { Field } from './json/field.js';
+import { fitsDouble } from './json/numbers.js';
+import { area, isPresent, jsonOf, stringOf } from './json/scanner.js';
+import { LIMITS } from './limits.js';
+import { isSame, showPath } from './paths.js';
+import { ID, type Origin, type Plan } from './plan.js';
+import { RecordError } from './record-error.js';
+import { rewrite } from './rewrite.js';
+import { generatedKey } from './uuid.js';
+
+const SYSTEM_PROPERTIES = ['_rid', '_self', '_etag', '_attachments', '_ts'];
+const FORBIDDEN_IN_ID = /[/\\?#]/;
+
+/** The id, or one level of the key: where it is written, and what it is made of. */
+interface Slot {
+  readonly kind: Origin['kind'];
+  readonly target: Field;
+  readonly source: Field;
+  readonly parts: readonly (string | Field)[];
+}
+
+function isNumber(field: Field): boolean {
+  return area[field.start] !== QUOTE && area[field.start] <= 0x39;
+}
+
+function kindOf(field: Field): string {
+  const byte = area[field.start];
+  return byte === OPEN_BRACE ? 'an object' : byte === OPEN_BRACKET ? 'an array' : jsonOf(field);
+}
+
+function render(parts: Slot['parts'], flag: string): string {
+  let text = '';
+  for (const part of parts) {
+    if (typeof part === 'string') text += part;
+    else if (!isPresent(part))
+      throw new RecordError(`'${showPath(part.path)}' is missing, and ${flag} needs it.`);
+    else if (area[part.start] === QUOTE) text += stringOf(part);
+    else if (isNumber(part) || /^(true|false)$/.test(kindOf(part))) text += jsonOf(part);
+    else throw new RecordError(`'${showPath(part.path)}' is ${kindOf(part)}, which ${flag} cannot use.`);
+  }
+  return text;
+}
+
+/** Why Cosmos DB cannot take this text as an id or key, if it cannot. */
+function faultOf(text: string, limit: number): string | undefined {
+  if (text.length * 3 > limit && Buffer.byteLength(text) > limit) return `is longer than ${limit} bytes`;
+  return text.isWellFormed() ? undefined : 'holds half of a surrogate pair';
+}
+
+function keyName({ target }: Slot): string {
+  return `The partition key /${target.path.join('/')}`;
+}
+
+/** The last step of mapping: finds or makes the id and the key, writes them, and removes unwanted fields. */
+export class Identity {
+  readonly root = new Field();
+  private readonly idSlot: Slot;
+  private readonly keySlots: Slot[];
+  private readonly removed: Field[];
+  private readonly spareId: Field | undefined;
+  private readonly keyBytes: number;
+  private changed = false;
+
+  constructor(plan: Plan, partitionKey: PartitionKeyDefinition) {
+    const { root } = this;
+    const slot = (origin: Origin, target: Field): Slot => ({
+      kind: origin.kind,
+      target,
+      source: origin.kind === 'field' ? root.watch(origin.path) : target,
+      parts:
+        'parts' in origin
+          ? origin.parts.map((part) => (typeof part === 'string' ? part : root.watch(part)))
+          : [],
+    });
+    this.idSlot = slot(plan.id, root.watch(ID, true));
+    this.keySlots = plan.keys.map(({ path, origin }) =>
+      slot(origin, root.watch(path, origin.kind !== 'own')),
+    );
+    this.spareId = plan.spareId && root.watch(plan.spareId);
+    const system = SYSTEM_PROPERTIES.map((name) => [name]);
+    const unwanted = [
+      ...system.filter((path) => !plan.keys.some((key) => isSame(key.path, path))),
+      ...plan.drops,
+    ];
+    this.removed = unwanted.map((path) => root.watch(path, true));
+    for (const field of this.removed) field.remove = true;
+    this.keyBytes = LIMITS.keyBytes[partitionKey.version];
+  }
+
+  /** The id of the record scanned last. Call it first, then `key`, then `body`. */
+  id(generated: string | undefined): string {
+    const { kind, target, parts } = this.idSlot;
+    this.changed = true;
+    if (generated !== undefined) {
+      target.value = `"${generated}"`;
+      return generated;
+    }
+    let id: string;
+    if (kind === 'template') {
+      id = render(parts, '--id-template');
+      target.value = JSON.stringify(id);
+    } else {
+      const source = this.idSource();
+      const isString = area[source.start] === QUOTE;
+      if (!isString && !isNumber(source))
+        throw new RecordError(`The id is ${kindOf(source)}, not a string or a number.`);
+      id = isString ? stringOf(source) : jsonOf(source);
+      this.changed = !isString || source !== target || target.remove;
+      target.value = !this.changed ? undefined : source.escaped ? JSON.stringify(id) : `"${id}"`;
+    }
+    if (id === '') throw new RecordError('The id is empty.');
+    if (FORBIDDEN_IN_ID.test(id))
+      throw new RecordError('The id holds one of / \\ ? #, which Cosmos DB does not allow.');
+    const fault = faultOf(id, LIMITS.idBytes);
+    if (fault !== undefined) throw new RecordError(`The id ${fault}.`);
+    return id;
+  }
+
+  key(id: string): KeyValue[] {
+    const slots = this.keySlots;
+    const key = new Array<KeyValue>(slots.length);
+    for (let level = 0; level < slots.length; level++) {
+      const slot = slots[level];
+      const value = slot.target === this.idSlot.target ? id : this.keyValue(slot, id);
+      const fault = typeof value === 'string' ? faultOf(value, this.keyBytes) : undefined;
+      if (fault !== undefined) throw new RecordError(`${keyName(slot)} ${fault}.`);
+      key[level] = value;
+    }
+    return key;
+  }
+
+  /** The record with its id and key in place, or nothing if it needs no change. */
+  body(): Buffer | undefined {
+    return this.changed || this.removed.some(isPresent) ? rewrite(this.root) : undefined;
+  }
+
+  private idSource(): Field {
+    const { kind, source } = this.idSlot;
+    if (isPresent(source)) return source;
+    if (this.spareId !== undefined && isPresent(this.spareId)) return this.spareId;
+    throw new RecordError(
+      kind === 'own'
+        ? 'The record has no id. Take it from another field with --id-field, or add --generate-id.'
+        : `'${showPath(source.path)}' is missing, and --id-field needs it.`,
+    );
+  }
+
+  private keyValue(slot: Slot, id: string): KeyValue {
+    const { kind, source, target } = slot;
+    if (kind !== 'own') this.changed = true;
+    if (kind === 'generated' || kind === 'template') {
+      const text = kind === 'generated' ? generatedKey(id) : render(slot.parts, '--pk-template');
+      target.value = JSON.stringify(text);
+      return text;
+    }
+    if (!isPresent(source)) {
+      throw new RecordError(
+        kind === 'own'
+          ? `${keyName(slot)} is missing. Take it from another field with --pk-field, or add --generate-pk.`
+          : `${keyName(slot)} is missing: --pk-field needs '${showPath(source.path)}'.`,
+      );
+    }
+    if (kind === 'field') target.value = jsonOf(source);
+    const byte = area[source.start];
+    if (byte === QUOTE) return stringOf(source);
+    if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+      throw new RecordError(`${keyName(slot)} is ${kindOf(source)}, not a string, number, boolean or null.`);
+    }
+    const json = jsonOf(source);
+    if (!isNumber(source)) return json === 'null' ? null : json === 'true';
+    const number = Number(json);
+    if (Math.abs(number) <= 2 ** 53 && ((json.length < 16 && number !== 0) || fitsDouble(json)))
+      return number;
+    throw new RecordError(
+      `${keyName(slot)} is a number that Cosmos DB would round, and so merge with its neighbours. ` +
+        `Keep its digits with --types ${showPath(source.path)}:string.`,
+    );
+  }
+}

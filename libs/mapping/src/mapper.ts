@@ -1,0 +1,107 @@
+import type { SourceFile } from '#contracts';
+import type { Field } from './json/field.js';
+import { scanned, scanRecord } from './json/scanner.js';
+import { LIMITS } from './limits.js';
+import type { BadRecord, Parsed, Placed, ReadOptions } from './record.js';
+import { folderFields, hiveStep } from './hive.js';
+import { Identity } from './identity.js';
+import { mongoStep } from './mongo.js';
+import { showPath } from './paths.js';
+import { type Plan, planMapping } from './plan.js';
+import { RecordError } from './record-error.js';
+import { renameStep, type Step, typesStep } from './steps.js';
+import { type IdGenerator, idGenerator } from './uuid.js';
+
+const megabytes = (bytes: number): string => `${bytes / 2 ** 20} MB`;
+const DOCUMENT_LIMIT = `Cosmos DB's limit of ${megabytes(LIMITS.documentBytes)}`;
+export const TOO_LONG = `The record is over ${megabytes(LIMITS.recordBytes)}, far past ${DOCUMENT_LIMIT}.`;
+export const TOO_DEEP = `The record is nested deeper than Cosmos DB's limit of ${LIMITS.depth} levels.`;
+
+/** A rejected record. With `truncated`, `place.raw` is only its start. */
+export function badRecord(place: Placed, problem: string, truncated = false): BadRecord {
+  const { offset, line, nextOffset, nextLine, nextBytes, nextState } = place;
+  truncated ||= place.raw.length > LIMITS.documentBytes;
+  const raw = truncated ? Buffer.from(place.raw.subarray(0, LIMITS.excerptBytes)) : place.raw;
+  return { offset, line, raw, nextOffset, nextLine, nextBytes, nextState, problem, truncated };
+}
+
+function rescan(record: Buffer, root: Field): void {
+  if (record.length > LIMITS.recordBytes) throw new RecordError(TOO_LONG);
+  if (!scanRecord(record, root))
+    throw new RecordError(scanned.tooDeep ? TOO_DEEP : 'The record is not valid JSON.');
+}
+
+function refuseRepeats(): void {
+  if (scanned.repeated === undefined) return;
+  throw new RecordError(
+    `The record has '${showPath(scanned.repeated.path)}' twice, so its value is ambiguous.`,
+  );
+}
+
+/** Turns the records of one file into documents. */
+export class Mapper {
+  readonly plan: Plan;
+  /** What to scan a record for, before calling `map`. */
+  readonly root: Field;
+  private readonly steps: Step[] = [];
+  private readonly identity: Identity;
+  private readonly generateId: IdGenerator | undefined;
+
+  /** @param isCsv Whether the records are rows of a CSV file, whose reader converts its columns itself. */
+  constructor(file: SourceFile, { mapping, partitionKey }: ReadOptions, isCsv = false) {
+    const plan = (this.plan = planMapping(mapping, partitionKey, isCsv));
+    const folders = folderFields(file.name);
+    if (mapping.format === 'mongo') this.steps.push(mongoStep());
+    if (folders.size > 0) this.steps.push(hiveStep(folders, plan.types));
+    const types = plan.types.filter(([path]) => !isCsv || path.length > 1 || folders.has(path[0]));
+    if (types.length > 0) this.steps.push(typesStep(types));
+    if (plan.renames.length > 0) this.steps.push(renameStep(plan));
+    this.identity = new Identity(plan, partitionKey);
+    this.root = (this.steps[0] ?? this.identity).root;
+    this.generateId = mapping.generateId ? idGenerator(file.path) : undefined;
+  }
+
+  /** Maps the object in `place.raw`. With `isScanned`, it is the one that was scanned last. */
+  map(place: Placed, isScanned: boolean): Parsed {
+    const { identity, steps, root } = this;
+    const { offset, line, raw, nextOffset, nextLine, nextBytes, nextState } = place;
+    try {
+      if (!isScanned) rescan(raw, root);
+      const generated = this.generateId?.(offset, raw);
+      let body = raw;
+      for (let index = 0; index < steps.length; index++) {
+        refuseRepeats();
+        body = steps[index].apply() ?? body;
+        rescan(body, (steps[index + 1] ?? identity).root);
+      }
+      refuseRepeats();
+      const id = identity.id(generated);
+      const key = identity.key(id);
+      const changed = identity.body();
+      body = changed ?? body;
+      if (body.length > LIMITS.documentBytes)
+        throw new RecordError(`The document is over ${DOCUMENT_LIMIT}.`);
+      // The numbers that were counted may have been dropped, or have become the id.
+      if (changed !== undefined && scanned.unsafeNumbers > 0) rescan(body, identity.root);
+      const { unsafeNumbers } = scanned;
+      const problem = undefined;
+      return {
+        offset,
+        line,
+        raw,
+        nextOffset,
+        nextLine,
+        nextBytes,
+        nextState,
+        problem,
+        id,
+        key,
+        body,
+        unsafeNumbers,
+      };
+    } catch (error) {
+      if (error instanceof RecordError) return badRecord(place, error.message);
+      throw error;
+    }
+  }
+}

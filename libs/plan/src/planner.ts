@@ -1,0 +1,85 @@
+import type { Mapping, SourceFile } from '#contracts';
+import { checkFields } from '#formats';
+import { checkMapping } from '#mapping';
+import { nothingToImport, type ListFilter, type Source, type Sources } from '#sources';
+import { contentsOf, type Contents } from './contents.js';
+import { forecastOf, type Forecast, type Wishes } from './forecast.js';
+import { EFFORT, sampleFiles, type Effort } from './sampler.js';
+import { inspectTarget, type Destination, type Target, type TargetSettings } from './target.js';
+import { warningsOf } from './warnings.js';
+
+const FILES_CHECKED = 3;
+const SKIPS_SHOWN = 3;
+/** However long the listing took, sampling gets this share of its time. */
+const LEAST_TIME_SHARE = 0.5;
+
+export interface PlanRequest extends TargetSettings, Wishes, ListFilter {
+  source: string;
+  mapping: Mapping;
+  mode?: 'upsert' | 'create';
+  maxRejects: number;
+}
+
+interface Listing {
+  files: SourceFile[];
+  skippedFiles: { count: number; examples: { file: string; reason: string }[] };
+}
+
+export interface Plan extends Contents, Pick<Listing, 'skippedFiles'> {
+  source: string;
+  files: number;
+  bytes: number;
+  target: Target;
+  estimate: Forecast;
+  warnings: string[];
+}
+
+async function listAll(source: Source, filter: ListFilter): Promise<Listing> {
+  const files: SourceFile[] = [];
+  const skippedFiles: Listing['skippedFiles'] = { count: 0, examples: [] };
+  for await (const page of source.list(filter)) {
+    for (const entry of page) {
+      if ('file' in entry) files.push(entry.file);
+      else if (skippedFiles.count++ < SKIPS_SHOWN)
+        skippedFiles.examples.push({ file: entry.skipped, reason: entry.reason });
+    }
+  }
+  if (files.length > 0) return { files, skippedFiles };
+  throw nothingToImport(source, skippedFiles.count, skippedFiles.examples[0]);
+}
+
+/** What an import would do. It only reads, and without a `destination` it asks no Cosmos DB account. */
+export async function planImport(
+  sources: Sources,
+  request: PlanRequest,
+  destination?: Destination,
+  effort: Effort = EFFORT,
+): Promise<Plan> {
+  const startedAt = performance.now();
+  const { mapping, include, exclude } = request;
+  const source = sources.resolve(request.source);
+  const target = await inspectTarget(request, destination);
+  const options = { mapping, partitionKey: target.partitionKey };
+  checkMapping(mapping, target.partitionKey);
+  const { files, skippedFiles } = await listAll(source, { include, exclude });
+  const filled = files.filter(({ size }) => size > 0);
+  await checkFields(
+    filled.slice(0, FILES_CHECKED).map((file) => sources.open(file)),
+    options,
+  );
+
+  const ms = Math.max(effort.ms * LEAST_TIME_SHARE, effort.ms - (performance.now() - startedAt));
+  const sampling = await sampleFiles(sources, filled, options, { ...effort, ms });
+  const contents = contentsOf(sampling);
+  const plan: Plan = {
+    source: source.canonical,
+    files: files.length,
+    bytes: filled.reduce((sum, { size }) => sum + size, 0),
+    skippedFiles,
+    ...contents,
+    target,
+    estimate: forecastOf(contents, files.length, target, request),
+    warnings: [],
+  };
+  return { ...plan, warnings: warningsOf(plan, request, sampling) };
+}

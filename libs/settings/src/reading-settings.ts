@@ -1,0 +1,25 @@
+import { list, toggle, type Setting } from './setting.js';
+import * as is from './values.js';
+
+/** How a record becomes a document. */
+// prettier-ignore
+export const MAPPING_SETTINGS = {
+  idField: { value: 'FIELD', parse: is.text, help: 'Copy this field to id. A nested field is a.b or /a/b.' },
+  idTemplate: { value: 'TEMPLATE', parse: is.text, help: 'Build the id from fields, as in {tenant}:{order}.' },
+  generateId: toggle('Give each record a UUID that is the same on every run.'),
+  pkField: list('FIELDS', 'Copy these fields to the partition key, one for each level.', is.text),
+  pkTemplate: list('TEMPLATES', 'Build the partition key from fields, one template for each level.', is.text),
+  generatePk: toggle('Derive the partition key from the id.'),
+  rename: list('OLD:NEW', 'Rename fields.', is.pair(is.text, 'old:new')),
+  drop: list('FIELDS', 'Leave fields out.', is.text),
+  types: list('FIELD:TYPE', 'Convert fields to string, number, boolean or json.', is.pair(is.oneOf('string', 'number', 'boolean', 'json'), 'price:number')),
+} as const satisfies Record<string, Setting>;
+
+/** Which files are read, and as what. */
+// prettier-ignore
+export const FILE_SETTINGS = {
+  include: list('GLOBS', 'Take only the files that match.', is.text),
+  exclude: list('GLOBS', 'Leave out the files that match.', is.text),
+  format: { value: 'FORMAT', parse: is.oneOf('jsonl', 'json', 'csv', 'tsv', 'parquet', 'mongo'), help: 'jsonl, json, csv, tsv, parquet or mongo. Without it, the name or the first bytes decide.' },
+  encoding: { value: 'NAME', parse: is.text, help: 'Of text that is not UTF-8 and has no byte-order mark, such as windows-1252.' },
+} as const satisfies Record<string, Setting>;
