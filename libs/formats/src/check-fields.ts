@@ -1,6 +1,6 @@
 import type { ByteSource } from '#contracts';
 import { FileError, printable, UsageError } from '#runtime';
-import { probe } from './format.js';
+import { probe } from './detect.js';
 import { type Path, folderFields, isWithin, showPath, planMapping, type ReadOptions } from '#mapping';
 import { readRecords } from './reader.js';
 
@@ -73,7 +73,7 @@ export async function checkFields(sources: ByteSource[], options: ReadOptions): 
     const { named, types } = planMapping(
       mapping,
       partitionKey,
-      (await probe(source, mapping))?.shape === 'csv',
+      (await probe(source, mapping))?.format === 'csv',
     );
     const sampled = await sample(source, options);
     records.push(...sampled);

@@ -1,0 +1,34 @@
+import type { ByteSource, Cursor, Mapping } from '#contracts';
+import { Mapper, type ReadOptions } from '#mapping';
+import type { Batches, TextFormat } from '../format.js';
+import { mapRows } from '../tabular/map-rows.js';
+import type { TextFile } from '../text/text-file.js';
+import { isBinary } from '../text/unsupported.js';
+import { checkUtf8 } from '../text/utf8.js';
+
+async function* readCsvRecords(text: TextFile, { file }: ByteSource, options: ReadOptions): Batches {
+  const { readCsv } = await import('./csv.js');
+  const { name, size } = file;
+  const { from } = options;
+  const mapper = new Mapper(file, options, true);
+  const { named, keys, id, types } = mapper.plan;
+  const columns = types.filter(([path]) => path.length === 1);
+  const mapping: Mapping = {
+    ...options.mapping,
+    types: columns.map(([[column], type]) => [`/${column}`, type]),
+  };
+  const own = [{ path: ['id'], origin: id }, ...keys].filter(({ origin }) => origin.kind === 'own');
+  const wanted = [...new Set([...named, ...own].map(({ path }) => path[0]))];
+  const rows = readCsv((offset) => checkUtf8(text.read(offset), offset), mapping, { name, from, wanted });
+  const bytesAt = (after: Cursor): number => Math.min(size, Math.round(after.offset * text.storedPerByte));
+  return yield* mapRows(rows, mapper, bytesAt, { offset: 0, line: 0, ...from, bytes: size });
+}
+
+export const CSV: TextFormat = {
+  kind: 'text',
+  name: 'csv',
+  extensions: { csv: ['csv'], tsv: ['tsv'] },
+  recognise: ({ text }) => (isBinary(text) ? undefined : 'rows'),
+  splits: () => false,
+  read: readCsvRecords,
+};

@@ -1,0 +1,94 @@
+import type { Cursor } from '#contracts';
+import { Mapper, type ByteRange, type Parsed } from '#mapping';
+import type { Batches, TextFormat } from '../format.js';
+import type { TextFile } from '../text/text-file.js';
+import { ArrayFramer } from './array.js';
+import type { Framer } from './framer.js';
+import { detectLayout } from './layout.js';
+import { LinesFramer } from './lines.js';
+import { SequenceFramer } from './sequence.js';
+
+const START = { offset: 0, line: 0 };
+const STATES = ['lines', 'array', 'element', 'pretty', 'joined'];
+
+/** The framer for a layout, or for the state in a cursor that a framer gave. */
+function framerFor(mapper: Mapper, from: Omit<Cursor, 'bytes'>): Framer {
+  switch (from.state) {
+    case 'lines':
+      return new LinesFramer(mapper, from);
+    case 'array':
+    case 'element':
+      return new ArrayFramer(mapper, from);
+    default:
+      return new SequenceFramer(mapper, from);
+  }
+}
+
+/** Frames one chunk after another. A fault comes after the records that precede it. */
+async function* frame(file: TextFile, framer: Framer, likelyEnd?: number): AsyncGenerator<Parsed[]> {
+  let isFraming = false;
+  let failure: { error: unknown } | undefined;
+  try {
+    for await (const chunk of file.read(framer.position().offset, likelyEnd)) {
+      isFraming = true;
+      framer.storedPerByte = file.storedPerByte;
+      framer.push(chunk);
+      const records = framer.take();
+      if (records.length > 0) yield records;
+      if (framer.done) break;
+      isFraming = false;
+    }
+  } catch (error) {
+    failure = { error };
+  }
+  try {
+    if (!isFraming) framer.finish(!failure);
+  } catch (error) {
+    failure ??= { error };
+  }
+  const records = framer.take();
+  if (records.length > 0) yield records;
+  if (failure) throw failure.error;
+}
+
+/** A line belongs to the range that holds its first byte. */
+async function* readRange(file: TextFile, mapper: Mapper, range: ByteRange, from?: Cursor): Batches {
+  const [start, end] = [range.start, range.end].map((byte) => Math.max(0, byte - file.markBytes));
+  const inLine = start > 0 && !(from?.state === 'lines' && from.offset >= start);
+  const framer = new LinesFramer(
+    mapper,
+    inLine ? { offset: start - 1, line: 0 } : (from ?? START),
+    end,
+    inLine,
+  );
+  yield* frame(file, framer, range.end);
+  return { ...framer.position(), bytes: range.end };
+}
+
+export const JSON_FORMAT: TextFormat = {
+  kind: 'text',
+  name: 'json',
+  extensions: { json: ['json'], jsonl: ['jsonl', 'ndjson'], mongo: [] },
+
+  recognise({ text, isWhole, declared }, { format }) {
+    const layout = detectLayout(text, isWhole, declared === 'jsonl');
+    if (layout === 'other') return undefined;
+    if (layout === 'longer') return layout;
+    if (layout === 'lines' && format === 'json' && /^\s*\{/.test(text.toString('latin1', 0, 64)))
+      return 'pretty';
+    return format === 'jsonl' ? 'lines' : layout;
+  },
+
+  resume: ({ from, range }) => (range ? 'lines' : STATES.find((state) => state === from?.state)),
+
+  splits: (layout) => layout === 'lines',
+
+  async *read(text, { file }, options, layout) {
+    const { from, range } = options;
+    const mapper = new Mapper(file, options);
+    if (range) return yield* readRange(text, mapper, range, from);
+    const framer = framerFor(mapper, { ...(from ?? START), state: layout });
+    yield* frame(text, framer);
+    return { ...framer.position(), bytes: file.size };
+  },
+};

@@ -1,0 +1,18 @@
+import { Mapper } from '#mapping';
+import type { BinaryFormat } from '../format.js';
+import { mapRows } from '../tabular/map-rows.js';
+
+export const PARQUET: BinaryFormat = {
+  kind: 'binary',
+  name: 'parquet',
+  extensions: { parquet: ['parquet'] },
+  signatures: ['PAR1'],
+
+  async *read(source, options) {
+    const { readParquet } = await import('./parquet.js');
+    const { from } = options;
+    const mapper = new Mapper(source.file, options);
+    const end = { offset: 0, line: 0, ...from, bytes: source.file.size };
+    return yield* mapRows(readParquet(source, from), mapper, (after) => after.bytes, end);
+  },
+};

@@ -1,0 +1,30 @@
+import type { Format, Mapping } from '#contracts';
+import { CSV } from './csv/csv-format.js';
+import type { FileFormat } from './format.js';
+import { JSON_FORMAT } from './json/json-format.js';
+import { PARQUET } from './parquet/parquet-format.js';
+
+/** Every format. A file that is not declared goes to the first that recognises it, and CSV takes any text. */
+export const FORMATS: readonly FileFormat[] = [PARQUET, JSON_FORMAT, CSV];
+
+const BY_EXTENSION = new Map(
+  FORMATS.flatMap((format) => Object.entries(format.extensions)).flatMap(([declared, extensions]) =>
+    extensions.map((extension) => [extension, declared as Format]),
+  ),
+);
+
+/** What `--format` says, or else the file's name. */
+export function declaredFormat(name: string, mapping: Mapping): Format | undefined {
+  const extension = /\.(\w+)$/.exec(name.replace(/\.(gz|gzip|zst|zstd|br)$/i, ''))?.[1];
+  return mapping.format ?? BY_EXTENSION.get(extension?.toLowerCase() ?? '');
+}
+
+/** The format that reads what was declared. */
+export function formatFor(declared: Format | undefined): FileFormat | undefined {
+  return declared && FORMATS.find(({ extensions }) => declared in extensions);
+}
+
+/** Whether the flag or the file's name says Parquet. */
+export function isNamedParquet(name: string, mapping: Mapping): boolean {
+  return formatFor(declaredFormat(name, mapping)) === PARQUET;
+}
