@@ -33,6 +33,13 @@ export const cursorSchema = z.object({
   bytes: z.number(),
   /** What else the format needs in order to go on. */
   state: z.string().optional(),
+  /**
+   * The lines that are neither stored nor rejected, by kind, such as `title` or `blank`. It is on the cursor
+   * at the end of a file, and counts the whole file however often reading resumed.
+   */
+  ignoredLines: z.record(z.string(), z.number()).optional(),
+  /** The names that a CSV file's columns were given, cut short if they are many. Only at the end of a file. */
+  columns: z.array(z.string()).optional(),
 });
 export type Cursor = z.infer<typeof cursorSchema>;
 
