@@ -1,7 +1,7 @@
 import { hasEnded } from '#contracts';
 import { Cosmos } from '#cosmos';
 import { startIngester } from '#ingester';
-import { Account, Connections } from '#jobs';
+import { CosmosAccount, Connections } from '#jobs';
 import { connectServiceBus, MemoryBroker } from '#queue';
 import { configureLog, Limiter } from '#runtime';
 import { createScanner } from '#scanner';
@@ -39,7 +39,7 @@ export class Pipeline {
         : await connectServiceBus({ connectionString: this.bus.connectionString, queues });
     this.#closers.push(() => Promise.all([broker.close(), cosmos.close()]));
     const sources = new Sources({ localRoot: this.world.folder, connectionString: storage });
-    return new Connections(new Account(cosmos, await cosmos.connect(5000)), broker, sources, this.via);
+    return new Connections(new CosmosAccount(cosmos, await cosmos.connect(5000)), broker, sources, this.via);
   }
 
   async own() {

@@ -2,9 +2,9 @@ import { statSync } from 'node:fs';
 import { dirname, isAbsolute } from 'node:path';
 import type { JobSpec } from '#contracts';
 import { Cosmos, type CosmosOptions } from '#cosmos';
-import { Account } from '#jobs';
+import { CosmosAccount } from '#jobs';
 import { connectServiceBus, type Broker, type ServiceBusOptions } from '#queue';
-import { entraCredential, UsageError, type ServicePrincipal } from '#runtime';
+import { entraCredential, log, UsageError, type ServicePrincipal } from '#runtime';
 import type { Settings } from '#settings';
 import { Sources, type SourcesOptions } from '#sources';
 
@@ -48,13 +48,13 @@ export function cosmosAccess(settings: Settings): { endpoint: string; key?: stri
 }
 
 export function cosmosOptions(settings: Settings): Omit<CosmosOptions, 'patienceMs'> {
-  return { ...cosmosAccess(settings), credential, requestTimeoutMs: settings.requestTimeout };
+  return { ...cosmosAccess(settings), credential, requestTimeoutMs: settings.requestTimeout, logger: log };
 }
 
-export async function openAccount(settings: Settings, role: Role): Promise<Account> {
+export async function openAccount(settings: Settings, role: Role): Promise<CosmosAccount> {
   const { firstMs, laterMs } = PATIENCE[role];
   const cosmos = new Cosmos({ ...cosmosOptions(settings), patienceMs: laterMs });
-  return new Account(cosmos, await cosmos.connect(firstMs));
+  return new CosmosAccount(cosmos, await cosmos.connect(firstMs));
 }
 
 export function serviceBusOptions(settings: Settings): ServiceBusOptions {
@@ -68,7 +68,7 @@ export function serviceBusOptions(settings: Settings): ServiceBusOptions {
   if (settings.filesQueue === settings.eventsQueue)
     throw new UsageError('--files-queue and --events-queue must differ.');
   const queues = { files: settings.filesQueue, events: settings.eventsQueue };
-  return { connectionString, namespace, credential, queues };
+  return { connectionString, namespace, credential, queues, logger: log };
 }
 
 /** Checks the settings, but does not touch the network. */
@@ -87,6 +87,7 @@ export function openSources(
     connectionString,
     credential: principal ? entraCredential(principal) : credential,
     patience,
+    logger: log,
   };
   const localRoot = settings.localRoot ?? (source && new Sources(options).resolve(source).localRoot);
   const sources = new Sources({ ...options, localRoot });

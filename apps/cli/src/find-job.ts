@@ -1,11 +1,11 @@
 import type { Job } from '#contracts';
-import type { Account } from '#jobs';
+import type { CosmosAccount } from '#jobs';
 import { UsageError } from '#runtime';
 import type { Settings } from '#settings';
 import { JobView, type StatusStore } from '#status';
 
 export async function findJob(
-  account: Account,
+  account: CosmosAccount,
   settings: Settings,
   id: string,
 ): Promise<{ store: StatusStore; job: Job }> {
@@ -21,7 +21,7 @@ export async function findJob(
 }
 
 /** The job with all its files. */
-export async function findJobView(account: Account, settings: Settings, id: string): Promise<JobView> {
+export async function findJobView(account: CosmosAccount, settings: Settings, id: string): Promise<JobView> {
   const { store, job } = await findJob(account, settings, id);
   const view = new JobView(store, job);
   await view.refreshFiles();

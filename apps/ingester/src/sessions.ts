@@ -1,6 +1,6 @@
 import type { FileTask } from '#contracts';
 import { BulkWriter, describeContainer, TargetGoneError, type WriterKind } from '#cosmos';
-import type { Account } from '#jobs';
+import type { CosmosAccount } from '#jobs';
 import { shared } from '#runtime';
 import { JobSession } from './job-session.js';
 import { Meter } from './meter.js';
@@ -16,7 +16,7 @@ export class Sessions {
   private readonly closedWork = new Meter();
 
   constructor(
-    private readonly account: Account,
+    private readonly account: CosmosAccount,
     private readonly worker: string,
     private readonly writerKind: WriterKind,
   ) {}

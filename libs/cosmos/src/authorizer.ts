@@ -1,5 +1,5 @@
 import { HTTPMethod, ResourceType, setAuthorizationTokenHeaderUsingMasterKey } from '@azure/cosmos';
-import { AccessError, log, messageOf, type TokenCredential } from '#runtime';
+import { AccessError, messageOf, type TokenCredential, type Logger } from '#runtime';
 import { NoReplyError } from './faults.js';
 
 const RENEW_EARLY_MS = 120_000;
@@ -15,6 +15,7 @@ export class Authorizer {
     private readonly endpoint: string,
     private readonly key: string | undefined,
     private readonly credential: TokenCredential,
+    private readonly logger: Logger,
   ) {}
 
   /** The headers that authorize a POST to the container at `link`, or a GET of the document there. */
@@ -32,7 +33,7 @@ export class Authorizer {
     return this.renewal;
   }
 
-  /** Call after a accessError: the token may have expired or been revoked ahead of our clock. */
+  /** Call after access was denied: the token may have expired or been revoked ahead of our clock. */
   forgetToken(): void {
     this.token = undefined;
   }
@@ -53,7 +54,7 @@ export class Authorizer {
     } catch (error) {
       const cause = `No Entra ID token for Cosmos DB: ${messageOf(error)}`;
       if (!this.everHadToken) throw new AccessError(`${cause}\nSign in with "az login", or set COSMOS_KEY.`);
-      log.warn(cause);
+      this.logger.warn(cause);
       if (this.token && Date.now() < this.token.expiresAt) return this.token.header;
       throw new NoReplyError(cause);
     }

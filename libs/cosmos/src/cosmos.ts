@@ -1,6 +1,6 @@
 import { CosmosClient, type Container, type CosmosClientOptions } from '@azure/cosmos';
 import { createHttpHeaders } from '@azure/core-rest-pipeline';
-import { backoff, log, messageOf, sleep, type TokenCredential } from '#runtime';
+import { backoff, messageOf, sleep, type TokenCredential, SILENT, type Logger } from '#runtime';
 import { Authorizer } from './authorizer.js';
 import {
   answerOf,
@@ -22,6 +22,7 @@ export interface CosmosOptions {
   requestTimeoutMs: number;
   /** How long an operation outlasts an outage before it throws. Throttling is always outlasted. */
   patienceMs: number;
+  logger?: Logger;
 }
 
 export interface ContainerName {
@@ -47,6 +48,7 @@ export class Cosmos {
   readonly endpoint: string;
   readonly usesKey: boolean;
   readonly authorizer: Authorizer;
+  readonly logger: Logger;
   readonly client: CosmosClient;
   private readonly pool: HttpPool;
   private readonly closing = new AbortController();
@@ -57,7 +59,8 @@ export class Cosmos {
   constructor(private readonly options: CosmosOptions) {
     this.origin = this.endpoint = new URL(options.endpoint).origin;
     this.usesKey = options.key !== undefined;
-    this.authorizer = new Authorizer(this.endpoint, options.key, options.credential);
+    this.logger = options.logger ?? SILENT;
+    this.authorizer = new Authorizer(this.endpoint, options.key, options.credential, this.logger);
     this.pool = new HttpPool(options.requestTimeoutMs);
     this.client = this.newClient();
   }
@@ -151,7 +154,7 @@ export class Cosmos {
   async recover(answer: Answer, attempt: number): Promise<void> {
     if (attempt >= 6 && answer.statusCode !== 429 && Date.now() - this.warnedAt > WARN_EVERY_MS) {
       this.warnedAt = Date.now();
-      log.warn(`Waiting for Cosmos DB at ${this.endpoint}: ${describe(answer)}`);
+      this.logger.warn(`Waiting for Cosmos DB at ${this.endpoint}: ${describe(answer)}`);
     }
     if (isRegionMove(answer)) await (this.discovery ??= this.discover());
     else if (isAccessDenied(answer)) this.authorizer.forgetToken();

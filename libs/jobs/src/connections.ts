@@ -19,7 +19,7 @@ export function checkStatusContainer(info: ContainerInfo): void {
 }
 
 /** The status containers of one Cosmos DB account. */
-export class Account {
+export class CosmosAccount {
   private readonly stores = new Map<string, StatusStore>();
 
   constructor(
@@ -58,7 +58,7 @@ export class Account {
 /** What the services of one process share. */
 export class Connections {
   constructor(
-    readonly account: Account,
+    readonly account: CosmosAccount,
     readonly broker: Broker,
     readonly sources: Sources,
     /** Which kind of queue `broker` is. */

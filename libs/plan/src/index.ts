@@ -1,1 +1,2 @@
-export { planImport, type Plan, type PlanRequest } from './planner.js';
+export type { Plan, PlanRequest } from './plan.js';
+export { planImport } from './planner.js';

@@ -1,38 +1,18 @@
-import type { Mapping, SourceFile } from '#contracts';
+import type { SourceFile } from '#contracts';
 import { checkFields } from '#formats';
 import { checkMapping } from '#mapping';
 import { nothingToImport, type ListFilter, type Source, type Sources } from '#sources';
-import { contentsOf, type Contents } from './contents.js';
-import { forecastOf, type Forecast, type Wishes } from './forecast.js';
+import { contentsOf } from './contents.js';
+import { forecastOf } from './forecast.js';
+import type { Listing, Plan, PlanRequest } from './plan.js';
 import { EFFORT, sampleFiles, type Effort } from './sampler.js';
-import { inspectTarget, type Destination, type Target, type TargetSettings } from './target.js';
+import { inspectTarget, type Destination } from './target.js';
 import { warningsOf } from './warnings.js';
 
 const FILES_CHECKED = 3;
 const SKIPS_SHOWN = 3;
 /** However long the listing took, sampling gets this share of its time. */
 const LEAST_TIME_SHARE = 0.5;
-
-export interface PlanRequest extends TargetSettings, Wishes, ListFilter {
-  source: string;
-  mapping: Mapping;
-  mode?: 'upsert' | 'create';
-  maxRejects: number;
-}
-
-interface Listing {
-  files: SourceFile[];
-  skippedFiles: { count: number; examples: { file: string; reason: string }[] };
-}
-
-export interface Plan extends Contents, Pick<Listing, 'skippedFiles'> {
-  source: string;
-  files: number;
-  bytes: number;
-  target: Target;
-  estimate: Forecast;
-  warnings: string[];
-}
 
 async function listAll(source: Source, filter: ListFilter): Promise<Listing> {
   const files: SourceFile[] = [];

@@ -1,6 +1,6 @@
 import { formatBytes, formatCount } from '#runtime';
 import { LARGE_KEY_BYTES } from './contents.js';
-import type { Plan, PlanRequest } from './planner.js';
+import type { Plan, PlanRequest } from './plan.js';
 import type { Sampling } from './sampler.js';
 
 const KEY_LIMIT_BYTES = 20e9;

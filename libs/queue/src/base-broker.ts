@@ -1,3 +1,4 @@
+import { SILENT, type Logger } from '#runtime';
 import type { Broker, ConsumeOptions, Consumer, DeadLetter, Envelope, Handler, QueueName } from './broker.js';
 import { ConsumerLoop } from './consumer-loop.js';
 import type { Deliver, Inbox } from './inbox.js';
@@ -8,6 +9,8 @@ export const MAX_DELIVERIES = 10;
 /** Joins a broker's inbox to the consumer loop. */
 export abstract class BaseBroker implements Broker {
   private readonly consumers: Consumer[] = [];
+
+  constructor(protected readonly logger: Logger = SILENT) {}
 
   abstract ensureQueues(): Promise<void>;
   abstract send(queue: QueueName, envelopes: readonly Envelope[]): Promise<void>;
@@ -23,6 +26,7 @@ export abstract class BaseBroker implements Broker {
       send: (envelope) => this.send(queue, [envelope]),
       handler,
       capacity: () => options.capacity(),
+      logger: this.logger,
     });
     this.consumers.push(consumer);
     return consumer;

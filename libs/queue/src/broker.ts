@@ -1,3 +1,5 @@
+import type { Lease } from './lease.js';
+
 export type QueueName = 'files' | 'events';
 
 export interface Envelope {
@@ -14,6 +16,11 @@ export interface DeliveryContext {
   readonly redeliveries: number;
   /** Aborts when the lock is lost. Someone else may hold the message by then, so the handler must stop. */
   readonly lockLost: AbortSignal;
+  /**
+   * A cheap check of the lock's deadline, to make before each write. It is right at once after the process or
+   * the machine was suspended. When it first returns false, `lockLost` aborts within the call.
+   */
+  lockHeld(): boolean;
 }
 
 /** A handler's answer. A handler that throws has answered `retry`. */
@@ -25,7 +32,10 @@ export type Outcome =
   | { kind: 'hand-back'; next: Envelope }
   | { kind: 'dead-letter'; reason: string; description: string };
 
-export type Handler = (body: unknown, context: DeliveryContext) => Promise<Outcome>;
+export type Handler = (
+  body: unknown,
+  context: DeliveryContext & { readonly lease: Lease },
+) => Promise<Outcome>;
 
 export interface ConsumeOptions {
   /**

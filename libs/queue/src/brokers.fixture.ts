@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { configureLog, sleep } from '#runtime';
+import { createLogger, sleep } from '#runtime';
 import { startServiceBus, type ServiceBusSandboxOptions } from '#sandbox';
 import type { Broker, DeadLetter, Envelope } from './broker.js';
 import { ParentBroker } from './ipc/parent-broker.js';
@@ -16,7 +16,7 @@ export const noCredential = { getToken: () => Promise.reject(new Error('No token
 const cleanups: (() => unknown)[] = [];
 export const later = (cleanup: () => unknown) => void cleanups.push(cleanup);
 
-configureLog({ write: (line) => logged.push(line) });
+export const logger = createLogger({ level: 'warn', format: 'text', write: (line) => logged.push(line) });
 afterEach(async () => {
   for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
   logged.length = 0;
@@ -53,7 +53,7 @@ export async function deadLetters(broker: Broker) {
 export const connect = (connectionString: string, timings: Partial<Timings> = {}) =>
   closing(
     new ServiceBusBroker(
-      { connectionString, credential: noCredential, queues: QUEUES },
+      { connectionString, credential: noCredential, queues: QUEUES, logger },
       { ...TIMINGS, ...timings },
     ),
   );
@@ -79,11 +79,11 @@ export function childOf(parent: Broker) {
   const [near, far] = [new FakePort(), new FakePort()];
   [near.peer, far.peer] = [far, near];
   serveBroker(parent, near);
-  return closing(new ParentBroker(far));
+  return closing(new ParentBroker(far, logger));
 }
 
 export const BROKERS: [string, () => Promise<Broker>][] = [
-  ['in process', async () => closing(new MemoryBroker())],
-  ['over IPC', async () => childOf(closing(new MemoryBroker()))],
+  ['in process', async () => closing(new MemoryBroker(logger))],
+  ['over IPC', async () => childOf(closing(new MemoryBroker(logger)))],
   ['on Service Bus', async () => (await serviceBus()).broker],
 ];

@@ -1,6 +1,18 @@
+import { jest } from '@jest/globals';
 import { sleep } from '#runtime';
 import type { Outcome } from './broker.js';
-import { aborted, BROKERS, deadLetters, DONE, gate, logged, numbered, until } from './brokers.fixture.js';
+import {
+  aborted,
+  BROKERS,
+  deadLetters,
+  DONE,
+  gate,
+  childOf,
+  logged,
+  numbered,
+  serviceBus,
+  until,
+} from './brokers.fixture.js';
 
 describe.each(BROKERS)('a broker %s', (_, open) => {
   async function withDeadLetters(count: number) {
@@ -54,6 +66,19 @@ describe.each(BROKERS)('a broker %s', (_, open) => {
     expect(started).toBe(3);
     finish();
     await until(() => started === 10);
+  });
+
+  it('says that a lock is held until it is lost', async () => {
+    const broker = await open();
+    let held;
+    await broker.send('files', numbered(1));
+    broker.consume('files', async (_, context) => (await aborted((held = context).lockLost), DONE), {
+      capacity: () => 1,
+    });
+    await until(() => held);
+    expect(held.lockHeld()).toBe(true);
+    await broker.close();
+    expect(held.lockHeld()).toBe(false);
   });
 
   it('counts retries, and dead-letters after ten deliveries', async () => {
@@ -240,5 +265,38 @@ describe.each(BROKERS)('a broker %s', (_, open) => {
     );
     await expect(failing).rejects.toThrow('no');
     expect(await broker.takeDeadLetters('files', async () => true)).toBe(2);
+  });
+});
+
+describe.each([
+  ['on Service Bus', (broker) => broker],
+  ['over IPC to Service Bus', childOf],
+])('a lock with a deadline %s', (_, reach) => {
+  async function holding() {
+    const { broker } = await serviceBus({ lockMs: 1000 });
+    let held;
+    await broker.send('files', numbered(1));
+    reach(broker).consume('files', async (_, context) => (await aborted((held ??= context).lockLost), DONE), {
+      capacity: () => 1,
+    });
+    await until(() => held);
+    return held;
+  }
+
+  it('is held while it is renewed, and lost before any timer fires when the process has stood still', async () => {
+    const held = await holding();
+    await sleep(1300);
+    expect(held.lockHeld()).toBe(true);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1100);
+    expect(held.lockLost.aborted).toBe(false);
+    expect([held.lockHeld(), held.lockLost.aborted]).toEqual([false, true]);
+  });
+
+  it('is lost after a suspend that only the wall clock has counted', async () => {
+    const held = await holding();
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000);
+    const during = held.lockHeld();
+    clock.mockRestore();
+    expect([during, held.lockHeld()]).toEqual([false, false]);
   });
 });

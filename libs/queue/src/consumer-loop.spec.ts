@@ -1,19 +1,21 @@
 import type { Handler } from './broker.js';
-import { DONE, logged } from './brokers.fixture.js';
+import { DONE, logged, logger } from './brokers.fixture.js';
 import { ConsumerLoop } from './consumer-loop.js';
+import { Lease } from './lease.js';
 import type { Settlement } from './inbox.js';
 
-async function settlementsOf(handler: Handler, { lock = new AbortController(), settleFails = false } = {}) {
+async function settlementsOf(handler: Handler, { lock = new Lease(), settleFails = false } = {}) {
   const settlements: Settlement[] = [];
   const settle = async (settlement: Settlement) => {
     settlements.push(settlement);
     if (settleFails) throw new Error('link gone');
   };
   await new ConsumerLoop({
+    logger,
     open: (deliver) => ({
       connected: true,
       allow: () => undefined,
-      drain: async () => deliver({ id: 'a', body: 1, redeliveries: 0, lockLost: lock.signal, settle }),
+      drain: async () => deliver({ id: 'a', body: 1, redeliveries: 0, lease: lock, settle }),
     }),
     send: () => Promise.reject(new Error('cannot send')),
     handler,
@@ -28,8 +30,8 @@ it('abandons a message whose hand-back cannot be sent', async () => {
 });
 
 it('does not settle an answer given after the lock was lost', async () => {
-  const lock = new AbortController();
-  expect(await settlementsOf(async () => (lock.abort(), DONE), { lock })).toEqual([]);
+  const lock = new Lease();
+  expect(await settlementsOf(async () => (lock.revoke(), DONE), { lock })).toEqual([]);
 });
 
 it('logs a failed settlement, and does not turn it into a retry', async () => {

@@ -1,4 +1,4 @@
-import { backoff, log, messageOf, sleep } from '#runtime';
+import { backoff, messageOf, sleep, type Logger } from '#runtime';
 import type { ConsumeOptions, Consumer, Envelope, Handler, Outcome } from './broker.js';
 import type { Deliver, Delivery, Inbox, Settlement } from './inbox.js';
 
@@ -10,6 +10,7 @@ export interface LoopParts {
   send: (envelope: Envelope) => Promise<void>;
   handler: Handler;
   capacity: ConsumeOptions['capacity'];
+  logger: Logger;
 }
 
 /** The one place that runs handlers and settles their messages, on any broker. */
@@ -56,7 +57,10 @@ export class ConsumerLoop implements Consumer {
   }
 
   private async process(delivery: Delivery): Promise<void> {
-    const { id, lockLost } = delivery;
+    const { id, lease, checked } = delivery;
+    const lockLost = lease.lost;
+    if (checked) await checked;
+    if (checked && lockLost.aborted) return;
     const outcome = await this.answer(delivery);
     if (lockLost.aborted) return;
     const settlement = outcome.kind === 'hand-back' ? await this.handBack(outcome.next) : outcome;
@@ -64,16 +68,22 @@ export class ConsumerLoop implements Consumer {
     try {
       await delivery.settle(settlement);
     } catch (error) {
-      log.warn(`A message could not be settled, and may be delivered again: ${messageOf(error)}`, { id });
+      this.parts.logger.warn(
+        `A message could not be settled, and may be delivered again: ${messageOf(error)}`,
+        { id },
+      );
     }
   }
 
-  private async answer({ id, body, redeliveries, lockLost }: Delivery): Promise<Outcome> {
+  private async answer({ id, body, redeliveries, lease }: Delivery): Promise<Outcome> {
+    const lockLost = lease.lost;
     try {
-      return await this.parts.handler(body, { id, redeliveries, lockLost });
+      return await this.parts.handler(body, { id, redeliveries, lease, lockLost, lockHeld: lease.held });
     } catch (error) {
       if (!lockLost.aborted) {
-        log.warn(`A message failed on attempt ${redeliveries + 1}: ${messageOf(error)}`, { id });
+        this.parts.logger.warn(`A message failed on attempt ${redeliveries + 1}: ${messageOf(error)}`, {
+          id,
+        });
         await sleep(backoff(redeliveries, 100, 2000), AbortSignal.any([lockLost, this.stopping.signal]));
       }
       return { kind: 'retry' };
@@ -85,7 +95,9 @@ export class ConsumerLoop implements Consumer {
       await this.parts.send(next);
       return { kind: 'done' };
     } catch (error) {
-      log.warn(`A message could not be handed back, and is abandoned: ${messageOf(error)}`, { id: next.id });
+      this.parts.logger.warn(`A message could not be handed back, and is abandoned: ${messageOf(error)}`, {
+        id: next.id,
+      });
       return { kind: 'retry' };
     }
   }

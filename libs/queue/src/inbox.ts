@@ -1,9 +1,13 @@
 import type { DeliveryContext, Outcome } from './broker.js';
+import type { Lease } from './lease.js';
 
 export type Settlement = Exclude<Outcome, { kind: 'hand-back' }>;
 
-/** A locked message. Its broker keeps the lock alive until it is settled or `lockLost` aborts. */
-export interface Delivery extends DeliveryContext {
+/** A locked message. Its broker keeps the lock alive until it is settled or the lease is lost. */
+export interface Delivery extends Pick<DeliveryContext, 'id' | 'redeliveries'> {
+  readonly lease: Lease;
+  /** Where the lock may have run out on the way: resolves once the broker has been asked. */
+  readonly checked?: Promise<void>;
   readonly body: unknown;
   settle(settlement: Settlement): Promise<void>;
 }

@@ -21,22 +21,26 @@ export interface LogOptions {
 }
 
 const RANK: Record<LogLevel, number> = { debug: 0, info: 1, warn: 2, error: 3 };
+
+export function createLogger(options: LogOptions): Logger {
+  const at =
+    (level: LogLevel): Logger['info'] =>
+    (message, fields = {}) => {
+      if (RANK[level] < RANK[options.level]) return;
+      const line =
+        options.format === 'json'
+          ? JSON.stringify({ time: new Date().toISOString(), level, message, ...fields })
+          : printable(fields.file === undefined ? message : `${fields.file}: ${message}`);
+      options.write(`${line}\n`);
+    };
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+}
+
 const options: LogOptions = { level: 'warn', format: 'text', write: (line) => process.stderr.write(line) };
 
 export function configureLog(changes: Partial<LogOptions>): void {
   Object.assign(options, changes);
 }
 
-function at(level: LogLevel): (message: string, fields?: LogFields) => void {
-  return (message, fields = {}) => {
-    if (RANK[level] < RANK[options.level]) return;
-    const line =
-      options.format === 'json'
-        ? JSON.stringify({ time: new Date().toISOString(), level, message, ...fields })
-        : printable(fields.file === undefined ? message : `${fields.file}: ${message}`);
-    options.write(`${line}\n`);
-  };
-}
-
 /** The process's log, on stderr. */
-export const log = { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+export const log = createLogger(options);

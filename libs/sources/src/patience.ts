@@ -1,4 +1,4 @@
-import { AccessError, backoff, log, messageOf, sleep } from '#runtime';
+import { AccessError, backoff, messageOf, sleep, SILENT, type Logger } from '#runtime';
 import { refusalOf } from './storage-access.js';
 
 export interface Patience {
@@ -6,6 +6,8 @@ export interface Patience {
   stallMs: number;
   /** Asking again ends after this long without progress. */
   giveUpMs: number;
+  /** Hears of each retry. */
+  logger?: Logger;
 }
 
 export const DEFAULT_PATIENCE: Patience = { stallMs: 30_000, giveUpMs: 180_000 };
@@ -16,7 +18,7 @@ export const DEFAULT_PATIENCE: Patience = { stallMs: 30_000, giveUpMs: 180_000 }
  */
 export async function patiently<T>(
   what: string,
-  { stallMs, giveUpMs }: Patience,
+  { stallMs, giveUpMs, logger = SILENT }: Patience,
   attempt: (stalled: AbortSignal, progress: () => void) => Promise<T>,
   stop?: AbortSignal,
 ): Promise<T> {
@@ -44,7 +46,7 @@ export async function patiently<T>(
       if (failures === 0) failingSince = performance.now();
       // eslint-disable-next-line preserve-caught-error -- the SDK's error holds the request, SAS included
       if (performance.now() - failingSince >= giveUpMs) throw new Error(`Gave up ${what}: ${cause}`);
-      log.debug(`Still ${what} after a fault: ${cause}`);
+      logger.debug(`Still ${what} after a fault: ${cause}`);
     } finally {
       clearTimeout(timer);
     }

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { ByteSource, SourceFile } from '#contracts';
-import { FileError, type TokenCredential, UsageError } from '#runtime';
+import { FileError, type Logger, type TokenCredential, UsageError } from '#runtime';
 import { type StorageAccount, CONNECTION_SETTING, locate, parseConnectionString } from './accounts.js';
 import { containerUrl, parseBlobAddress } from './blob-address.js';
 import { BlobCatalog } from './blob-catalog.js';
@@ -21,6 +21,7 @@ export interface SourcesOptions {
   /** Local files are read only below this folder. The default is the working directory. */
   localRoot?: string;
   patience?: Patience;
+  logger?: Logger;
 }
 
 /** Lists and reads files on disk, in Blob Storage and in Data Lake Storage. It holds nothing that needs closing. */
@@ -95,6 +96,7 @@ export class Sources {
   }
 
   private get patience(): Patience {
-    return this.#options.patience ?? DEFAULT_PATIENCE;
+    const { patience = DEFAULT_PATIENCE, logger } = this.#options;
+    return { logger, ...patience };
   }
 }

@@ -1,5 +1,5 @@
 import type { Job } from '#contracts';
-import type { Account } from '#jobs';
+import type { CosmosAccount } from '#jobs';
 import { formatCount, UsageError } from '#runtime';
 import type { Settings } from '#settings';
 import { JobView, type StatusStore } from '#status';
@@ -28,7 +28,7 @@ async function rowOf(
   };
 }
 
-async function listJobs(account: Account, settings: Settings): Promise<void> {
+async function listJobs(account: CosmosAccount, settings: Settings): Promise<void> {
   const jobs = [];
   for (const store of await account.findStores(settings.statusContainer, settings.database)) {
     for (const job of await store.listJobs()) jobs.push(await rowOf(store, job));

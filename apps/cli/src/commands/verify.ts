@@ -1,6 +1,6 @@
 import { verifyJob, type Finding, type VerifyReport } from '#compare';
 import { resolveCap } from '#jobs';
-import { formatCount, formatDuration } from '#runtime';
+import { formatCount, formatDuration, log } from '#runtime';
 import { openAccount, openJobSources } from '../connect.js';
 import { findJobView } from '../find-job.js';
 import { EXIT, type Invocation } from '../invocation.js';
@@ -77,7 +77,7 @@ export async function runVerify({ args: [id], settings }: Invocation): Promise<n
   const { spec } = view.job;
   const maxRu = settings.maxRu ? await resolveCap(cosmos, spec.target, settings.maxRu) : view.job.maxRu;
   const sources = openJobSources(settings, spec);
-  const report = await verifyJob({ cosmos, view, sources, sample: settings.sample, maxRu });
+  const report = await verifyJob({ cosmos, view, sources, sample: settings.sample, maxRu, logger: log });
   if (settings.json) printJson(report);
   else printReport(report);
   return report.ok ? EXIT.ok : EXIT.failed;

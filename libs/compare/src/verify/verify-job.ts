@@ -1,5 +1,5 @@
 import { ContainerReader, describeContainer, type Cosmos } from '#cosmos';
-import { formatCount, log } from '#runtime';
+import { formatCount, type Logger } from '#runtime';
 import type { Sources } from '#sources';
 import type { JobView } from '#status';
 import { collectAll, collectSample } from './collect.js';
@@ -19,6 +19,8 @@ export interface VerifyOptions {
   /** The most that a sample reads of the source where it cannot jump. */
   sampleBytes?: number;
   maxRu?: number;
+  /** Hears how far a long comparison has come. */
+  logger?: Logger;
 }
 
 const SAMPLE_BYTES = 64 * 2 ** 20;
@@ -33,7 +35,7 @@ async function compare(options: VerifyOptions, reader: ContainerReader, report: 
   const spill = new Spill();
   const progress = { read: 0 };
   const ticker = setInterval(() => {
-    log.info(
+    options.logger?.info(
       `Read ${formatCount(progress.read)} records and documents, for ${formatCount(reader.usage.requestCharge)} RU.`,
     );
   }, PROGRESS_MS);

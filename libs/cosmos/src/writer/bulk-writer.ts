@@ -1,4 +1,4 @@
-import { backoff, FileError, log, messageOf } from '#runtime';
+import { backoff, FileError, messageOf } from '#runtime';
 import { describeContainer, readRanges, type ContainerInfo } from '../containers.js';
 import type { Cosmos } from '../cosmos.js';
 import { answerOf, describe, accessError, TargetGoneError, type Answer } from '../faults.js';
@@ -147,7 +147,9 @@ export class BulkWriter implements LaneHost {
     if (verdict === 'rejected') {
       // One document can spoil a batch, and only an answer of its own may reject it.
       if (!this.singleSender)
-        log.warn(`Cosmos DB refused a batch, so its records go one by one: ${describe(reply)}`);
+        this.cosmos.logger.warn(
+          `Cosmos DB refused a batch, so its records go one by one: ${describe(reply)}`,
+        );
       this.singleSender ??= new SdkSender(this.cosmos, this.target);
       return (await this.singleSender.send(lane.rangeId, writes)) as Answer[];
     }
@@ -217,7 +219,7 @@ export class BulkWriter implements LaneHost {
       this.useRanges(await readRanges(this.cosmos, this.target));
     } catch (error) {
       if ((error as Error).name === 'AccessError') throw error;
-      log.warn(`Cannot read the partitions of ${container}: ${messageOf(error)}`);
+      this.cosmos.logger.warn(`Cannot read the partitions of ${container}: ${messageOf(error)}`);
     }
   }
 

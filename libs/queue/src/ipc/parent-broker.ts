@@ -1,6 +1,8 @@
+import type { Logger } from '#runtime';
 import { BaseBroker } from '../base-broker.js';
 import type { ConsumeOptions, DeadLetter, Envelope, QueueName } from '../broker.js';
 import type { Deliver, Delivery, Inbox } from '../inbox.js';
+import { Lease } from '../lease.js';
 import { Channel, fromWire, type Port } from './channel.js';
 import type { ChildMethods, ParentMethods, WireLetter } from './protocol.js';
 
@@ -14,20 +16,21 @@ export class ParentBroker extends BaseBroker {
   private readonly channel: Channel<ChildMethods, ParentMethods>;
   private readonly receivers: Receiver[] = [];
   private readonly takers = new Map<number, (letter: DeadLetter) => Promise<boolean>>();
-  private readonly locks = new Map<number, AbortController>();
+  private readonly locks = new Map<number, Lease>();
   private nextTaker = 0;
 
-  constructor(parent: Port = process) {
-    super();
+  constructor(parent: Port = process, logger?: Logger) {
+    super(logger);
     const methods: ChildMethods = {
       deliver: (...args) => this.deliver(...args),
-      loseLock: (lock) => this.locks.get(lock)?.abort(),
+      extendLock: (lock, deadline) => this.locks.get(lock)?.extend(deadline),
+      loseLock: (lock) => this.locks.get(lock)?.revoke(),
       refused: (consumer, error) => this.receivers[consumer].options.onRefused?.(fromWire(error)),
       take: (taker, letter) => this.takers.get(taker)!(revive(letter)),
     };
     this.channel = new Channel(parent, methods, () => {
       this.stopConsumers();
-      for (const lock of this.locks.values()) lock.abort();
+      for (const lock of this.locks.values()) lock.revoke();
     });
   }
 
@@ -73,9 +76,10 @@ export class ParentBroker extends BaseBroker {
     this.channel.close();
   }
 
-  private readonly deliver: ChildMethods['deliver'] = (consumer, lockId, message) =>
+  private readonly deliver: ChildMethods['deliver'] = (consumer, lockId, { deadline, ...message }) =>
     new Promise((answer) => {
-      const lock = new AbortController();
+      const lock = new Lease();
+      if (deadline) lock.extend(deadline);
       const settle: Delivery['settle'] = (settlement) => {
         this.locks.delete(lockId);
         answer(settlement);
@@ -83,8 +87,8 @@ export class ParentBroker extends BaseBroker {
       };
       this.locks.set(lockId, lock);
       // The parent waits for an answer, and ignores it when the lock is lost.
-      lock.signal.addEventListener('abort', () => void settle({ kind: 'retry' }));
-      this.receivers[consumer].deliver({ ...message, lockLost: lock.signal, settle });
+      lock.lost.addEventListener('abort', () => void settle({ kind: 'retry' }));
+      this.receivers[consumer].deliver({ ...message, lease: lock, settle });
     });
 }
 

@@ -1,5 +1,6 @@
 import type { DeadLetter, Envelope, QueueName } from '../broker.js';
 import type { Settlement } from '../inbox.js';
+import type { Instant } from '../lease.js';
 import type { WireError } from './channel.js';
 
 /** A date crosses the channel as text. */
@@ -20,7 +21,12 @@ export interface ParentMethods {
 
 /** What the parent asks of its child. The parent numbers the locks. */
 export interface ChildMethods {
-  deliver(consumer: number, lock: number, message: Envelope & { redeliveries: number }): Promise<Settlement>;
+  deliver(
+    consumer: number,
+    lock: number,
+    message: Envelope & { redeliveries: number; deadline?: Instant },
+  ): Promise<Settlement>;
+  extendLock(lock: number, deadline: Instant): void;
   loseLock(lock: number): void;
   refused(consumer: number, error: WireError): void;
   take(taker: number, letter: WireLetter): Promise<boolean>;

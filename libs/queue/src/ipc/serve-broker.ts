@@ -1,4 +1,4 @@
-import type { Broker, Consumer, DeliveryContext, Outcome } from '../broker.js';
+import type { Broker, Consumer, Handler, Outcome } from '../broker.js';
 import { Channel, toWire, type Port } from './channel.js';
 import type { ChildMethods, ParentMethods, WireLetter } from './protocol.js';
 
@@ -11,12 +11,14 @@ export function serveBroker(broker: Broker, child: Port): void {
   const capacities = new Map<number, number>();
   let nextLock = 0;
 
-  async function forward(consumer: number, body: unknown, context: DeliveryContext): Promise<Outcome> {
-    const { id, redeliveries, lockLost } = context;
+  async function forward(consumer: number, body: unknown, context: Parameters<Handler>[1]): Promise<Outcome> {
+    const { id, redeliveries, lockLost, lease } = context;
     const lock = nextLock++;
     lockLost.addEventListener('abort', () => channel.tell('loseLock', lock));
+    // The child checks the deadline itself, as this process may be the one that is stopped.
+    lease.onExtended = (deadline) => channel.tell('extendLock', lock, deadline);
     return channel
-      .call('deliver', consumer, lock, { id, body, redeliveries })
+      .call('deliver', consumer, lock, { id, body, redeliveries, deadline: lease.deadline })
       .catch(() => ({ kind: 'retry' }));
   }
 

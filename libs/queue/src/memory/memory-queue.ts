@@ -1,6 +1,7 @@
 import { MAX_DELIVERIES } from '../base-broker.js';
 import type { DeadLetter, Envelope } from '../broker.js';
 import type { Deliver, Inbox, Settlement } from '../inbox.js';
+import { Lease } from '../lease.js';
 
 interface Message {
   id: string;
@@ -23,7 +24,7 @@ export class MemoryQueue {
   private front: Message[] = [];
   private back: Message[] = [];
   private readonly receivers = new Set<Receiver>();
-  private readonly locks = new Set<AbortController>();
+  private readonly locks = new Set<Lease>();
   private scheduled = false;
 
   add({ id, body }: Envelope): void {
@@ -48,7 +49,7 @@ export class MemoryQueue {
   }
 
   loseLocks(): void {
-    for (const lock of this.locks) lock.abort();
+    for (const lock of this.locks) lock.revoke();
     this.locks.clear();
   }
 
@@ -77,7 +78,7 @@ export class MemoryQueue {
   private deliverNext(receiver: Receiver): void {
     if (this.front.length === 0) [this.front, this.back] = [this.back.reverse(), []];
     const message = this.front.pop()!;
-    const lock = new AbortController();
+    const lock = new Lease();
     this.locks.add(lock);
     receiver.credit--;
     receiver.held++;
@@ -88,7 +89,7 @@ export class MemoryQueue {
       id: message.id,
       body: JSON.parse(message.json),
       redeliveries: message.redeliveries,
-      lockLost: lock.signal,
+      lease: lock,
       settle: (settlement) => {
         this.locks.delete(lock);
         receiver.held--;

@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { Controller, Module, UseFilters } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { Ctx, EventPattern, Payload } from '@nestjs/microservices';
-import { closing, deadLetters, logged, until } from '../brokers.fixture.js';
+import { closing, deadLetters, logged, logger, until } from '../brokers.fixture.js';
 import { MemoryBroker, type DeliveryContext, type Outcome, type QueueName } from '../index.js';
 import { QueueErrorFilter } from './queue-error.filter.js';
 import { QueueServer } from './queue-server.js';
@@ -21,7 +21,7 @@ class Files {
 class App {}
 
 async function boot(queue: QueueName) {
-  const broker = closing(new MemoryBroker());
+  const broker = closing(new MemoryBroker(logger));
   const strategy = new QueueServer(broker, queue, { capacity: () => 1 });
   return {
     broker,

@@ -4,7 +4,7 @@ import {
   ServiceBusClient,
 } from '@azure/service-bus';
 import { messageOf, UsageError, type AccessToken, type TokenCredential } from '#runtime';
-import type { ServiceBusOptions } from './connect.js';
+import type { ServiceBusOptions } from './options.js';
 
 const TOKEN_MARGIN_MS = 5 * 60_000;
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { ServiceBusClient } from '@azure/service-bus';
-import { backoff, log, messageOf, sleep } from '#runtime';
+import { backoff, messageOf, sleep, SILENT, type Logger } from '#runtime';
 import { refusalOf } from './faults.js';
 import { Session } from './session.js';
 import type { Timings } from './timings.js';
@@ -16,6 +16,7 @@ export class Connection {
   constructor(
     private readonly createClient: () => ServiceBusClient,
     readonly timings: Timings,
+    readonly logger: Logger = SILENT,
   ) {
     setMaxListeners(0, this.closed);
     this.session = new Session(createClient());
@@ -40,7 +41,7 @@ export class Connection {
         if (refusal) throw refusal;
         const problem = `Cannot reach the Service Bus queue "${queue}": ${messageOf(error)}`;
         if (performance.now() > deadline) throw new Error(problem, { cause: error });
-        if (attempt === 4) log.warn(`${problem} Still trying.`);
+        if (attempt === 4) this.logger.warn(`${problem} Still trying.`);
         await sleep(backoff(attempt, 100, 2000), this.closed);
       }
     }

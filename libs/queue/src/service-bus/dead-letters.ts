@@ -1,6 +1,6 @@
 import type { ServiceBusReceivedMessage } from '@azure/service-bus';
 import Long from 'long';
-import { log, messageOf, sleep } from '#runtime';
+import { messageOf, sleep } from '#runtime';
 import type { DeadLetter } from '../broker.js';
 import type { Connection } from './connection.js';
 import type { LockedMessage } from './locked-message.js';
@@ -74,10 +74,10 @@ export async function takeAll(
       if (waited > patienceMs) throw new Error(`Cannot reach the dead letters of "${queue}".`);
       inbox.allow(PAGE_SIZE - arrived.length);
       const next = arrived.shift();
-      if (next && !next.lockLost.aborted && unseen.delete(next.sequence)) {
+      if (next && next.lease.held() && unseen.delete(next.sequence)) {
         if (await take(toDeadLetter(next.message))) {
           left.delete(next);
-          removals.push(remove(next));
+          removals.push(remove(connection, next));
         }
         progressAt = performance.now();
       } else if (arrived.length === 0) {
@@ -89,16 +89,17 @@ export async function takeAll(
     await inbox.drain();
     await Promise.allSettled([...removals, ...[...left].map((message) => message.settle({ kind: 'retry' }))]);
   }
-  if (unseen.size > 0) log.warn(`${unseen.size} dead letters were skipped: another reader has locked them.`);
+  if (unseen.size > 0)
+    connection.logger.warn(`${unseen.size} dead letters were skipped: another reader has locked them.`);
   return (await Promise.all(removals)).filter(Boolean).length;
 }
 
-async function remove(message: LockedMessage): Promise<boolean> {
+async function remove(connection: Connection, message: LockedMessage): Promise<boolean> {
   try {
     await message.settle({ kind: 'done' });
     return true;
   } catch (error) {
-    log.warn(`A dead letter could not be removed: ${messageOf(error)}`, { id: message.id });
+    connection.logger.warn(`A dead letter could not be removed: ${messageOf(error)}`, { id: message.id });
     return false;
   }
 }

@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import type { ServiceBusReceivedMessage, ServiceBusReceiver } from '@azure/service-bus';
-import { backoff, log, messageOf, sleep } from '#runtime';
+import { backoff, messageOf, sleep } from '#runtime';
 import type { Delivery, Settlement } from '../inbox.js';
+import { instantNow, Lease, type Instant } from '../lease.js';
 import type { Connection } from './connection.js';
 import { codeOf } from './faults.js';
 import { planLock, type LockPlan } from './lock-duration.js';
@@ -20,7 +21,8 @@ export class LockedMessage implements Delivery {
   readonly redeliveries: number;
   /** Names the message across its deliveries. */
   readonly sequence: string;
-  private readonly lock = new AbortController();
+  readonly lease = new Lease();
+  readonly checked?: Promise<void>;
   private readonly plan: LockPlan;
   private renewal?: NodeJS.Timeout;
   private expiry?: NodeJS.Timeout;
@@ -38,11 +40,11 @@ export class LockedMessage implements Delivery {
     this.body = message.body;
     this.redeliveries = message.deliveryCount ?? 0;
     this.plan = planLock(Number(message.enqueuedTimeUtc), Number(message.lockedUntilUtc), Date.now());
-    this.granted(performance.now());
-  }
-
-  get lockLost(): AbortSignal {
-    return this.lock.signal;
+    this.lease.lost.addEventListener('abort', () => this.lose('its deadline has passed.'));
+    this.granted(instantNow());
+    // Either the clocks differ, or the message lay in the socket while this process was stopped.
+    if (Number(message.lockedUntilUtc) <= Date.now())
+      this.checked = Promise.resolve().then(() => this.renew());
   }
 
   async settle(settlement: Settlement): Promise<void> {
@@ -59,7 +61,7 @@ export class LockedMessage implements Delivery {
         } catch (error) {
           if (this.released || attempt === SETTLE_ATTEMPTS || codeOf(error) === 'MessageLockLost')
             throw error;
-          await sleep(backoff(attempt), this.lockLost);
+          await sleep(backoff(attempt), this.lease.lost);
         }
       }
     } finally {
@@ -79,9 +81,9 @@ export class LockedMessage implements Delivery {
 
   lose(why: string): void {
     if (this.released) return;
-    log.info(`The lock on a message is lost: ${why}`, { id: this.id });
+    this.connection.logger.info(`The lock on a message is lost: ${why}`, { id: this.id });
     this.release();
-    this.lock.abort();
+    this.lease.revoke();
   }
 
   private dispose(receiver: ServiceBusReceiver, settlement: Settlement): Promise<void> {
@@ -93,13 +95,15 @@ export class LockedMessage implements Delivery {
     });
   }
 
-  private granted(askedAt: number): void {
+  private granted(askedAt: Instant): void {
     if (this.released) return;
-    const spent = performance.now() - askedAt;
+    const { holdsForMs } = this.plan;
+    this.lease.extend({ monotonic: askedAt.monotonic + holdsForMs, wall: askedAt.wall + holdsForMs });
+    const spent = instantNow().monotonic - askedAt.monotonic;
     clearTimeout(this.expiry);
     this.expiry = setTimeout(
       () => this.lose('it could not be renewed in time.'),
-      Math.max(0, this.plan.holdsForMs - spent),
+      Math.max(0, holdsForMs - spent),
     );
     this.renewIn(Math.max(0, this.plan.renewEveryMs - spent));
   }
@@ -110,7 +114,7 @@ export class LockedMessage implements Delivery {
   }
 
   private async renew(): Promise<void> {
-    const askedAt = performance.now();
+    const askedAt = instantNow();
     try {
       await this.connection.request((session) =>
         renewLock(session.receiver(this.entity), this.message, session.abortSignal),

@@ -1,6 +1,6 @@
 import type { ServiceBusAdministrationClient } from '@azure/service-bus';
 import { createClients } from './clients.js';
-import type { ServiceBusOptions } from './connect.js';
+import type { ServiceBusOptions } from './options.js';
 import { Connection } from './connection.js';
 import { codeOf } from './faults.js';
 import type { Entity } from './session.js';

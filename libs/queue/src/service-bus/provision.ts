@@ -1,5 +1,5 @@
 import type { CreateQueueOptions, ServiceBusAdministrationClient } from '@azure/service-bus';
-import { backoff, log, messageOf, sleep } from '#runtime';
+import { backoff, messageOf, sleep, type Logger } from '#runtime';
 import { MAX_DELIVERIES } from '../base-broker.js';
 import { codeOf } from './faults.js';
 
@@ -17,6 +17,7 @@ export async function ensureQueue(
   admin: ServiceBusAdministrationClient,
   name: string,
   dropDuplicates: boolean,
+  logger: Logger,
 ): Promise<boolean> {
   for (let attempt = 1; ; attempt++) {
     try {
@@ -25,7 +26,7 @@ export async function ensureQueue(
     } catch (error) {
       const status = statusOf(error);
       if (!TRANSIENT_STATUSES.includes(status) || attempt === ATTEMPTS) {
-        log.info(`The queue "${name}" is taken to exist: ${messageOf(error)}`);
+        logger.info(`The queue "${name}" is taken to exist: ${messageOf(error)}`);
         return status !== 0;
       }
       await sleep(backoff(attempt));

@@ -4,7 +4,7 @@ import { BaseBroker } from '../base-broker.js';
 import type { ConsumeOptions, DeadLetter, Envelope, QueueName } from '../broker.js';
 import type { Deliver, Inbox } from '../inbox.js';
 import { createClients } from './clients.js';
-import type { ServiceBusOptions } from './connect.js';
+import type { ServiceBusOptions } from './options.js';
 import { Connection } from './connection.js';
 import { peekAll, takeAll, toDeadLetter } from './dead-letters.js';
 import { ensureQueue } from './provision.js';
@@ -21,9 +21,9 @@ export class ServiceBusBroker extends BaseBroker {
   private readonly names: Record<QueueName, string>;
 
   constructor(options: ServiceBusOptions, timings: Timings = TIMINGS) {
-    super();
+    super(options.logger);
     const { createClient, admin } = createClients(options, timings.requestMs * 1.25);
-    this.connection = new Connection(createClient, timings);
+    this.connection = new Connection(createClient, timings, this.logger);
     this.admin = admin;
     this.names = options.queues;
   }
@@ -69,8 +69,8 @@ export class ServiceBusBroker extends BaseBroker {
   private async provision(): Promise<boolean> {
     const { files, events } = this.names;
     const answers = await Promise.all([
-      ensureQueue(this.admin, files, true),
-      ensureQueue(this.admin, events, false),
+      ensureQueue(this.admin, files, true, this.logger),
+      ensureQueue(this.admin, events, false, this.logger),
     ]);
     return answers.every(Boolean);
   }

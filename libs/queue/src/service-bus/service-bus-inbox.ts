@@ -1,4 +1,4 @@
-import { backoff, log, messageOf, sleep } from '#runtime';
+import { backoff, messageOf, sleep } from '#runtime';
 import type { Inbox } from '../inbox.js';
 import type { Connection } from './connection.js';
 import { refusalOf } from './faults.js';
@@ -118,7 +118,9 @@ export class ServiceBusInbox implements Inbox {
     const refusal = refusalOf(error, queue);
     if (refusal && this.onRefused) this.onRefused(refusal);
     else if (earlierFailures % 30 === 2) {
-      log.warn(`Cannot receive from the Service Bus queue "${queue}" yet: ${messageOf(refusal ?? error)}`);
+      this.connection.logger.warn(
+        `Cannot receive from the Service Bus queue "${queue}" yet: ${messageOf(refusal ?? error)}`,
+      );
     }
   }
 }

@@ -9,7 +9,8 @@ import {
   type ContainerResource,
   type Resource,
 } from './resources.js';
-import { type Entry, type LogicalPartition, Store } from './store.js';
+import type { Entry, LogicalPartition } from './entry.js';
+import { Store } from './store.js';
 
 export interface Operation {
   type: 'Create' | 'Upsert' | 'Replace' | 'Read' | 'Delete';

@@ -2,7 +2,7 @@ import { CosmosError } from './exchange.js';
 import type { KeyScheme } from './partition-key.js';
 import { RuBucket } from './request-units.js';
 import type { RangeBounds } from './resources.js';
-import type { Entry } from './store.js';
+import type { Entry } from './entry.js';
 
 export interface Usage {
   /** Point operations, batch operations and query pages, throttled ones included. */

@@ -1,5 +1,6 @@
 import { aggregate, type AggregateName, type Query, withoutUndefined } from './sql.js';
-import type { Entry, Store } from './store.js';
+import type { Entry } from './entry.js';
+import type { Store } from './store.js';
 
 /** Where a row stands among a query's results. It does not depend on the range that serves it. */
 export interface Position {

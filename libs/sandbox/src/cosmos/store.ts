@@ -1,29 +1,9 @@
 import { type Incoming, storedText } from './document.js';
+import type { Entry, LogicalPartition } from './entry.js';
 import { CosmosError } from './exchange.js';
 import { type Key, type KeyScheme, pathSteps, valueAt } from './partition-key.js';
 import type { Range } from './partitions.js';
 import { childRid, type ContainerResource } from './resources.js';
-
-export interface LogicalPartition {
-  /** The key as JSON. */
-  name: string;
-  hash: string;
-  bytes: number;
-  /** In order of creation. */
-  entries: Entry[];
-}
-
-export interface Entry {
-  /** Its place in the container's order of creation. Continuations name it, so it outlives overwrites and splits. */
-  sequence: number;
-  partition: LogicalPartition;
-  /** Empty once the document is deleted. */
-  text: string;
-  bytes: number;
-  version: number;
-  timestamp: number;
-  parsed: object | undefined;
-}
 
 /** Up to this many documents, queries keep what they parse, so that a repeated filter is cheap. */
 const PARSED_CACHE_LIMIT = 250_000;

@@ -7,7 +7,7 @@ import rhea, {
   type Receiver,
   type Sender,
 } from 'rhea';
-import { log, messageOf } from '#runtime';
+import { messageOf, SILENT, type Logger } from '#runtime';
 import { isAuthorized } from './access.js';
 import { Outlet } from './outlet.js';
 import type { Queue } from './queue.js';
@@ -30,12 +30,13 @@ export class AmqpServer {
   constructor(
     private readonly queues: ReadonlyMap<string, Queue>,
     private readonly key: string,
+    logger: Logger = SILENT,
   ) {
     this.container.on('receiver_open', ({ receiver }: EventContext) => this.openInlet(receiver!));
     this.container.on('sender_open', ({ sender }: EventContext) => this.openOutlet(sender!));
     this.container.on('disconnected', () => undefined);
     for (const event of ['error', 'protocol_error']) {
-      this.container.on(event, (error) => log.debug(`Sandbox Service Bus: ${messageOf(error)}`));
+      this.container.on(event, (error) => logger.debug(`Sandbox Service Bus: ${messageOf(error)}`));
     }
   }
 

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { sleep } from '#runtime';
+import type { Logger } from '#runtime';
 import { AmqpServer } from './amqp-server.js';
 import { management } from './management.js';
 import { DEFAULTS, Queue, type QueueCounts, type QueueSettings } from './queue.js';
@@ -10,6 +11,7 @@ import { DEFAULTS, Queue, type QueueCounts, type QueueSettings } from './queue.j
 const SWEEP_MS = 50;
 
 export interface ServiceBusSandboxOptions {
+  logger?: Logger;
   host?: string;
   port?: number;
   /** The shared access key, random unless given. It also passes as an Entra ID token. */
@@ -49,7 +51,7 @@ export async function startServiceBus(options: ServiceBusSandboxOptions = {}): P
   const { host = '127.0.0.1', key = randomBytes(32).toString('base64'), maxConnections = Infinity } = options;
   const queues = new Map<string, Queue>();
   const created = new Map<string, QueueSettings>();
-  const amqp = new AmqpServer(queues, key);
+  const amqp = new AmqpServer(queues, key, options.logger);
 
   function addQueue(name: string, asked: QueueSettings): Queue {
     const settings: QueueSettings = {
