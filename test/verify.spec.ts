@@ -129,19 +129,24 @@ describe('a job with repeats, rejects and other data beside it', () => {
     expect(rejects.map(({ line }) => line)).toEqual([5, ...range(250).map((n) => 7 + n)]);
   });
 
-  it('verifies, whichever file won and however the service spells it', async () => {
-    world.cosmos.put('db', 'mixed', record('spelled', [1, 'é', 100]));
-    for (const winner of ['a', 'b']) {
-      world.cosmos.put('db', 'mixed', record('shared', winner));
-      const expected = { ok: true, records: 660, matched: 407, superseded: 2, rejected: 251, other: 1 };
-      expect(await underUpheaval('mixed', () => verify('mixed'))).toMatchObject(expected);
-    }
+  it('does not verify while an earlier file has won, in a sample either', async () => {
+    world.cosmos.put('db', 'mixed', record('shared', 'a'));
+    const findings = [{ kind: 'different', id: 'shared', file: 'b.json.gz', source: '"b"', stored: '"a"' }];
+    for (const sample of [undefined, 660])
+      expect(await verify('mixed', { sample })).toMatchObject({ ok: false, different: 1, findings });
+    world.cosmos.put('db', 'mixed', record('shared', 'b'));
   });
 
-  it('raises no false alarm in a sample', async () => {
+  it('verifies, however the service spells it', async () => {
+    world.cosmos.put('db', 'mixed', record('spelled', [1, 'é', 100]));
+    const expected = { ok: true, records: 660, matched: 407, superseded: 2, rejected: 251, other: 1 };
+    expect(await underUpheaval('mixed', () => verify('mixed'))).toMatchObject(expected);
+  });
+
+  it('raises no false alarm in a sample, and does not pass one that is undecided', async () => {
     expect(await verify('mixed', { sample: 660 })).toMatchObject({ ok: true, matched: 407, undecided: 0 });
     const large = await verify('mixed', { sample: 660, sampleBytes: 1 });
-    expect(large).toMatchObject({ ok: true, different: 0 });
+    expect(large).toMatchObject({ ok: false, different: 0, problems: [] });
     expect(large.undecided).toBeGreaterThan(0);
   });
 

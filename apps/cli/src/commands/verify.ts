@@ -39,9 +39,8 @@ function describeFinding({
   return [document, field && sides, note].filter(Boolean).join(' ');
 }
 
-function verdictOf({ ok, sampled, undecided }: VerifyReport): string {
+function verdictOf({ ok, sampled }: VerifyReport): string {
   if (!ok) return 'NOT verified';
-  if (undecided > 0) return 'no certain difference in the sample';
   return sampled ? 'no difference in the sample' : 'verified';
 }
 

@@ -1,10 +1,11 @@
 import { streamQuery, type ContainerReader } from '#cosmos';
 import type { Doc } from '#mapping';
+import { sameContent, STORED, type Fingerprint } from '../entry.js';
+import type { Fingerprinter } from '../fingerprint.js';
+import { isStored, type JobSource, type Piece } from '../job-source.js';
+import type { Spill } from '../spill.js';
 import { draw, shareOut } from './draw.js';
-import { sameContent, type Fingerprint, type Fingerprinter } from './fingerprint.js';
-import { isStored, type JobSource, type Piece } from './job-source.js';
 import type { VerifyReport } from './report.js';
-import { STORED, type Spill } from './spill.js';
 
 /** What is needed to bring both sides of the comparison into the spill. */
 export interface Collection {
@@ -53,26 +54,27 @@ export async function collectAll({
   await Promise.all([readSource, scan()]);
 }
 
-function identityOf({ identityLow, identityHigh }: Fingerprint): string {
-  return `${identityLow} ${identityHigh}`;
+function identityOf({ identityLow, identityHigh, identityTop }: Fingerprint): string {
+  return `${identityLow} ${identityHigh} ${identityTop}`;
 }
 
 /**
- * Some records, and the documents with their ids and keys. Only the whole source shows whether a record that differs
- * was superseded, so above `mostBytes` that stays undecided. Returns how many of those the job's counts cannot explain.
+ * Some records, and the documents with their ids and keys. Where ids may repeat, only the whole source shows which
+ * record should have won. It is read up to a size of `mostBytes`; above that, a record that differs stays undecided.
  */
 export async function collectSample(
   collection: Collection,
   sample: number,
   mostBytes: number,
-): Promise<number> {
+): Promise<void> {
   const { source, reader, fingerprinter, spill, report, progress } = collection;
   const { pieces, spec } = source;
-  const displaced = pieces.reduce((sum, { counts }) => sum + counts.replaced + counts.skipped, 0);
-  const mayHaveLost = ({ counts }: Piece): boolean =>
-    spec.mode === 'create' ? counts.skipped > 0 : displaced > 0 && !spec.mapping.generateId;
+  const mayRepeat = pieces.some(
+    ({ counts }) => counts.skipped > 0 || (counts.replaced > 0 && !spec.mapping.generateId),
+  );
+  const reach = Math.min(1, mostBytes / source.totalBytes);
+  const readsAll = mayRepeat && reach === 1;
   const drawn = new Set<string>();
-  const doubted = new Map<string, Fingerprint>();
 
   const check = async (piece: Piece, record: Doc, line: number): Promise<void> => {
     const print = fingerprinter.of(record.body);
@@ -81,12 +83,10 @@ export async function collectSample(
     const text = await reader.document(record.id, record.key);
     const stored = text === undefined ? undefined : fingerprinter.of(text);
     progress.read += 2;
-    if (stored && !sameContent(print, stored) && mayHaveLost(piece))
-      return void doubted.set(identityOf(print), stored);
-    spill.add(print, piece.index, record.offset, line);
+    if (mayRepeat && !readsAll && stored && !sameContent(print, stored)) return void report.undecided++;
+    if (!readsAll) spill.add(print, piece.index, record.offset, line);
     if (stored) spill.add(stored, STORED);
   };
-  const reach = Math.min(1, mostBytes / source.totalBytes);
   const shares = shareOut(pieces, sample);
   await source.each(async (piece) => {
     const checks: Promise<void>[] = [];
@@ -100,17 +100,11 @@ export async function collectSample(
     if (!isSpread) report.filesSampledAtStart++;
   });
 
-  if (doubted.size === 0) return 0;
-  if (reach < 1) {
-    report.undecided = doubted.size;
-    return Math.max(0, doubted.size - displaced);
-  }
-  for (const stored of doubted.values()) spill.add(stored, STORED);
+  if (!readsAll) return;
   await source.each((piece) =>
     source.readAll(piece, (record) => {
       const print = isStored(record, piece) && fingerprinter.of(record.body);
-      if (print && doubted.has(identityOf(print))) spill.add(print, piece.index, record.offset, record.line);
+      if (print && drawn.has(identityOf(print))) spill.add(print, piece.index, record.offset, record.line);
     }),
   );
-  return 0;
 }

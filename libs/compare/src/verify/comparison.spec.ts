@@ -1,11 +1,15 @@
 import fc from 'fast-check';
 import { canonicalJson } from '#cosmos';
-import { Fingerprinter, isRounding, sameContent } from './fingerprint.js';
+import { isRounding, sameContent } from '../entry.js';
+import { Fingerprinter } from '../fingerprint.js';
 import { firstDifference } from './first-difference.js';
 import { nudge, same, spell, values } from './json.fixture.js';
 
 const prints = new Fingerprinter(['/a/"b c"', '/k']);
-const identity = (text: string) => `${prints.of(text).identityLow} ${prints.of(text).identityHigh}`;
+const identity = (text: string) => {
+  const { identityLow, identityHigh, identityTop } = prints.of(text);
+  return `${identityLow} ${identityHigh} ${identityTop}`;
+};
 
 /** What the fingerprint, the field-by-field comparison and the canonical text each say about being the same. */
 function opinions(a: string, b: string) {

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import type { Parsed } from '#mapping';
-import type { JobSource, Piece } from './job-source.js';
+import type { JobSource, Piece } from '../job-source.js';
 
 /** `hasLine` is false for a record that was jumped to. */
 type Take = (record: Parsed, hasLine: boolean) => Promise<void>;

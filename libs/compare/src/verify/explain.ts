@@ -1,28 +1,11 @@
+import { compareNames } from '#contracts';
 import type { ContainerReader } from '#cosmos';
-import type { Doc, Parsed } from '#mapping';
 import { firstDifference } from './first-difference.js';
-import type { JobSource, Piece } from './job-source.js';
+import type { JobSource, Piece } from '../job-source.js';
 import type { Lead } from './judge.js';
 import { MOST_NAMED, type Finding } from './report.js';
 
 const KINDS: Finding['kind'][] = ['missing', 'different', 'rounded'];
-
-async function* pick(batches: AsyncIterable<Parsed[]>, offsets: number[]): AsyncGenerator<Doc> {
-  const last = Math.max(...offsets);
-  const wanted = new Set(offsets);
-  for await (const batch of batches) {
-    for (const record of batch) if (record.problem === undefined && wanted.has(record.offset)) yield record;
-    if (batch[batch.length - 1].offset >= last) return;
-  }
-}
-
-async function* recordsAt(source: JobSource, piece: Piece, offsets: number[]): AsyncGenerator<Doc> {
-  if (await source.hasRanges(piece)) {
-    for (const offset of offsets) yield* pick(source.recordsAround(piece, offset), [offset]);
-  } else if (source.isParquet(piece)) {
-    for (const row of offsets) yield* pick(source.recordsFromRow(piece, row), [row]);
-  } else yield* pick(source.records(piece), offsets);
-}
 
 /** Fetches both sides of the gravest leads again, to name each document and what differs in it. */
 export async function explain(leads: Lead[], source: JobSource, reader: ContainerReader): Promise<Finding[]> {
@@ -43,7 +26,7 @@ export async function explain(leads: Lead[], source: JobSource, reader: Containe
   await source.each(
     async (piece) => {
       const byOffset = byPiece.get(piece)!;
-      for await (const { id, key, offset, body } of recordsAt(source, piece, [...byOffset.keys()])) {
+      for await (const { id, key, offset, body } of source.recordsAt(piece, [...byOffset.keys()])) {
         const { kind, record, note } = byOffset.get(offset)!;
         const line = record.line === 0 ? undefined : piece.linesBefore + record.line;
         const finding: Finding = { kind, id, partitionKey: key, file: piece.file.name, line, offset, note };
@@ -60,6 +43,6 @@ export async function explain(leads: Lead[], source: JobSource, reader: Containe
   );
   return findings.sort(
     (a, b) =>
-      KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || a.file.localeCompare(b.file) || a.offset - b.offset,
+      KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || compareNames(a.file, b.file) || a.offset - b.offset,
   );
 }

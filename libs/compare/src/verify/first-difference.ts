@@ -1,5 +1,5 @@
 import { canonicalJson, elementsOf, membersOf } from '#cosmos';
-import { SYSTEM_PROPERTIES } from './fingerprint.js';
+import { SYSTEM_PROPERTIES } from '../fingerprint.js';
 import type { Finding } from './report.js';
 
 type Difference = Pick<Finding, 'field' | 'source' | 'stored'>;

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { noCounts } from '#contracts';
-import { Fingerprinter } from './fingerprint.js';
+import { STORED } from '../entry.js';
+import { Fingerprinter } from '../fingerprint.js';
+import { Spill } from '../spill.js';
 import { Judge } from './judge.js';
-import { Spill, STORED } from './spill.js';
 
 const prints = new Fingerprinter(['/id']);
 const NOW = 1_800_000_000;
@@ -13,7 +14,7 @@ interface Document {
   _ts?: number;
 }
 
-/** Loads pieces in an order that the seed mixes, as the service would take them. */
+/** Loads pieces in an order that the seed mixes, as the service would take them, and then puts them in order. */
 function load(mode: 'upsert' | 'create', before: Document[], pieces: Document[][], seed: number) {
   const container = new Map(before.map((document) => [document.id, { ...document, _ts: NOW - 1000 }]));
   const skipped = pieces.map(() => 0);
@@ -25,10 +26,13 @@ function load(mode: 'upsert' | 'create', before: Document[], pieces: Document[][
     if (mode === 'create' && container.has(record.id)) skipped[at]++;
     else container.set(record.id, { ...record, _ts: NOW });
   }
+  const records = pieces.flat().filter(({ id }) => container.get(id)!._ts === NOW);
+  for (const record of mode === 'create' ? records.toReversed() : records)
+    container.set(record.id, { ...record, _ts: NOW });
   return { container, skipped };
 }
 
-function judge(
+async function judge(
   mode: 'upsert' | 'create',
   pieces: Document[][],
   { container, skipped }: ReturnType<typeof load>,
@@ -56,7 +60,7 @@ function judge(
       endedAt: NOW * 1000,
       unreadable: false,
     }));
-    const leads = new Judge({ startedAt: NOW * 1000, spec: { mode } }, views, tally).decide(spill);
+    const leads = await new Judge({ startedAt: NOW * 1000, spec: { mode } }, views, tally).decide(spill);
     return {
       ...tally,
       named: leads.map(({ kind, record }) => [kind, pieces[record.piece][record.offset].id]),
@@ -77,18 +81,18 @@ const settings = { seed: 6, numRuns: 150 };
 
 describe('judging a load', () => {
   it('raises no alarm on any order of writes, and accounts for every record', () => {
-    const property = fc.property(loads, ([mode, before, pieces, seed]) => {
+    const property = fc.asyncProperty(loads, async ([mode, before, pieces, seed]) => {
       const loaded = load(mode, before, pieces, seed);
-      const result = judge(mode, pieces, loaded);
+      const result = await judge(mode, pieces, loaded);
       expect(result).toMatchObject({ missing: 0, different: 0, rounded: 0, named: [] });
       expect(result.matched + result.superseded + result.kept).toBe(pieces.flat().length);
       expect(result.matched + result.kept + result.other).toBe(loaded.container.size);
     });
-    fc.assert(property, settings);
+    return fc.assert(property, settings);
   });
 
   it('names any one document that the job wrote, once it is altered or deleted', () => {
-    const property = fc.property(loads, fc.boolean(), ([mode, before, pieces, seed], deletes) => {
+    const property = fc.asyncProperty(loads, fc.boolean(), async ([mode, before, pieces, seed], deletes) => {
       const loaded = load(mode, before, pieces, seed);
       const written = [...loaded.container.values()].filter(({ _ts }) => _ts === NOW);
       fc.pre(written.length > 0);
@@ -96,23 +100,27 @@ describe('judging a load', () => {
       if (deletes) loaded.container.delete(id);
       else loaded.container.set(id, { id, v: -1, _ts: NOW });
       const kind = deletes ? 'missing' : 'different';
-      expect(judge(mode, pieces, loaded)).toMatchObject({ [kind]: 1, named: [[kind, id]] });
+      expect(await judge(mode, pieces, loaded)).toMatchObject({ [kind]: 1, named: [[kind, id]] });
     });
-    fc.assert(property, settings);
+    return fc.assert(property, settings);
   });
 
   it.each([
     ['upsert', 1],
     ['create', 2],
-  ] as const)('in %s mode does not accept the repeat that should have lost', (mode, loser) => {
-    const pieces = [[1, 2].map((v) => ({ id: 1, v }))];
-    const loaded = load(mode, [], pieces, 0);
-    loaded.container.set(1, { id: 1, v: loser, _ts: NOW });
-    expect(judge(mode, pieces, loaded)).toMatchObject({ different: 1, superseded: 1, kept: 0 });
+  ] as const)('in %s mode does not accept the repeat that should have lost', async (mode, loser) => {
+    const records = [1, 2].map((v) => ({ id: 1, v }));
+    for (const pieces of [[records], records.map((record) => [record])]) {
+      for (const seed of [0, 1]) {
+        const loaded = load(mode, [], pieces, seed);
+        loaded.container.set(1, { id: 1, v: loser, _ts: NOW });
+        expect(await judge(mode, pieces, loaded)).toMatchObject({ different: 1, superseded: 1, kept: 0 });
+      }
+    }
   });
 
-  it('does not excuse a document that was written after its file was loaded', () => {
+  it('does not excuse a document that was written after its file was loaded', async () => {
     const loaded = { container: new Map([[1, { id: 1, v: 9, _ts: NOW + 3600 }]]), skipped: [1] };
-    expect(judge('create', [[{ id: 1, v: 1 }]], loaded)).toMatchObject({ different: 1, kept: 0 });
+    expect(await judge('create', [[{ id: 1, v: 1 }]], loaded)).toMatchObject({ different: 1, kept: 0 });
   });
 });

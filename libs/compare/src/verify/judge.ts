@@ -1,22 +1,13 @@
 import type { Job } from '#contracts';
-import { isRounding, sameContent } from './fingerprint.js';
-import type { Piece } from './job-source.js';
+import { isRounding, sameContent, type Entry } from '../entry.js';
+import { groupsOf, type Group } from '../groups.js';
+import type { Piece } from '../job-source.js';
+import type { Spill } from '../spill.js';
 import { MOST_NAMED, type Finding, type VerifyCounts } from './report.js';
-import { STORED, type Entry, type Spill } from './spill.js';
 
 /** A finding of which only the record's place is known so far. */
 export interface Lead extends Pick<Finding, 'kind' | 'note'> {
   record: Entry;
-}
-
-/** All that has one id and key. */
-interface Group {
-  /** More than one only where two identities share a hash, or a document was made again during the scan. */
-  stored: Entry[];
-  /** The record that each piece left standing. No order holds between pieces, so any of them may have won. */
-  records: Entry[];
-  /** Where each piece's record is in `records`, once there are two. */
-  places?: Map<number, number>;
 }
 
 /** How far the clocks of the workers and of the service may be apart. */
@@ -31,7 +22,7 @@ function sumOf(values: Iterable<number>): number {
 }
 
 /**
- * Decides what became of each id and key.
+ * Decides what became of each id and key. The document must be that of the record that wins in the job's order.
  *
  * In create mode a document may differ because its record was skipped. The job counted its skips without naming them,
  * so each piece has that many excuses. Every record that is known to have been skipped uses one up, and what
@@ -57,74 +48,49 @@ export class Judge {
   }
 
   /** Adds to the tally, and returns the first few of each kind of finding. */
-  decide(spill: Spill): Lead[] {
-    const repeated = (piece: number): void => {
-      this.tally.superseded++;
-      this.excuses[piece]--;
-    };
-    for (const group of this.groups(spill, repeated)) this.weigh(group);
-    if (this.tally.kept > 0) this.settleClaims(spill);
+  async decide(spill: Spill): Promise<Lead[]> {
+    for await (const groups of this.groups(spill)) for (const group of groups) this.weigh(group);
+    if (this.tally.kept > 0) await this.settleClaims(spill);
     return Object.values(this.leads).flat();
   }
 
-  private *groups(spill: Spill, onRepeat?: (piece: number) => void): Generator<Group> {
-    for (const bucket of spill.read()) {
-      const groups = new Map<number, Group>();
-      for (const entry of bucket) {
-        const { piece } = entry;
-        if (piece !== STORED && this.pieces[piece].unreadable) continue;
-        // The 53 bits that a number holds; the bucket stands for 8 more.
-        const identity = entry.identityHigh * 2 ** 21 + (entry.identityLow >>> 11);
-        let group = groups.get(identity);
-        if (!group) groups.set(identity, (group = { stored: [], records: [], places: undefined }));
-        const { records } = group;
-        if (piece === STORED) group.stored = [...group.stored, entry];
-        else if (records.length === 0) group.records = [entry];
-        else {
-          group.places ??= new Map([[records[0].piece, 0]]);
-          const place = group.places.get(piece);
-          if (place === undefined) group.places.set(piece, records.push(entry) - 1);
-          else {
-            onRepeat?.(piece);
-            if (!this.creates) records[place] = entry;
-          }
-        }
-      }
-      yield* groups.values();
-    }
+  private groups(spill: Spill): AsyncIterable<Group[]> {
+    return groupsOf(spill.read(), this.creates ? 'first' : 'last', this.pieces);
   }
 
-  private verdictOf({ stored, records }: Group): {
-    kind: Lead['kind'] | 'matched' | 'kept';
-    likely: Entry[];
-  } {
-    if (stored.length === 0) return { kind: 'missing', likely: records };
-    const same = records.filter((record) => stored.some((document) => sameContent(record, document)));
-    if (same.length > 0) return { kind: 'matched', likely: same };
-    const near = records.filter((record) => stored.some((document) => isRounding(record, document)));
-    if (near.length > 0) return { kind: 'rounded', likely: near };
-    const wasThere = ({ piece }: Entry): boolean =>
-      stored[0].writtenAt * 1000 <= this.pieces[piece].endedAt + SKEW_MS;
-    return { kind: this.creates && records.every(wasThere) ? 'kept' : 'different', likely: records };
+  private verdictOf({ stored, candidates }: Group): Lead['kind'] | 'matched' | 'kept' {
+    if (!stored) return 'missing';
+    const winner = candidates[0].record;
+    if (sameContent(winner, stored)) return 'matched';
+    if (isRounding(winner, stored)) return 'rounded';
+    const wasThere = stored.writtenAt * 1000 <= this.pieces[winner.piece].endedAt + SKEW_MS;
+    const isOutOfOrder =
+      stored.writtenAt * 1000 > this.job.startedAt + SKEW_MS &&
+      candidates.some(({ record }) => sameContent(record, stored));
+    return this.creates && wasThere && !isOutOfOrder ? 'kept' : 'different';
   }
 
   private weigh(group: Group): void {
-    const { stored, records } = group;
-    if (records.length === 0) return void (this.tally.other += stored.length);
-    const { kind, likely } = this.verdictOf(group);
-    this.tally[kind]++;
-    this.tally.superseded += records.length - 1;
-    if (kind === 'kept') return records.forEach(({ piece }) => this.claims[piece]++);
+    const { stored, candidates } = group;
+    const { tally, excuses } = this;
+    if (candidates.length === 0) return void tally.other++;
+    const kind = this.verdictOf(group);
+    tally[kind]++;
+    tally.superseded--;
+    for (const { record, count } of candidates) {
+      tally.superseded += count;
+      excuses[record.piece] -= count - 1;
+    }
+    if (kind === 'kept') return candidates.forEach(({ record }) => this.claims[record.piece]++);
     if (kind !== 'matched' && this.leads[kind].length < MOST_NAMED)
-      this.leads[kind].push({ kind, record: likely[0] });
-    if (!this.creates) return;
-    const isOlderThanJob = stored.length > 0 && stored[0].writtenAt * 1000 < this.job.startedAt - SKEW_MS;
-    const winners = new Set(isOlderThanJob ? [] : likely);
-    for (const record of records) if (!winners.has(record)) this.excuses[record.piece]--;
-    this.unplacedSkips += Math.max(0, winners.size - 1);
+      this.leads[kind].push({ kind, record: candidates[0].record });
+    // Pieces load in parallel, so any of them may have created the document before it was put in order.
+    if (stored && stored.writtenAt * 1000 < this.job.startedAt - SKEW_MS)
+      for (const { record } of candidates) excuses[record.piece]--;
+    else this.unplacedSkips += candidates.length - 1;
   }
 
-  private settleClaims(spill: Spill): void {
+  private async settleClaims(spill: Spill): Promise<void> {
     const { tally, claims, excuses } = this;
     const lacking = claims.map((count, piece) => Math.max(0, count - Math.max(0, excuses[piece])));
     const lackingInPieces = sumOf(lacking);
@@ -138,10 +104,13 @@ export class Judge {
     let suspects: { record: Entry; at: number }[] = [];
     const keepLatest = (): unknown =>
       (suspects = suspects.sort((a, b) => b.at - a.at).slice(0, MOST_NAMED + 1));
-    for (const group of this.groups(spill)) {
-      const record = group.records.find(({ piece }) => lacking[piece] > 0 || lackingInAll > lackingInPieces);
-      if (!record || this.verdictOf(group).kind !== 'kept') continue;
-      if (suspects.push({ record, at: group.stored[0].writtenAt }) > 2 * MOST_NAMED) keepLatest();
+    const isSuspect = (group: Group): boolean =>
+      group.candidates.some(({ record }) => lacking[record.piece] > 0 || lackingInAll > lackingInPieces) &&
+      this.verdictOf(group) === 'kept';
+    for await (const groups of this.groups(spill)) {
+      for (const { stored, candidates } of groups.filter(isSuspect))
+        if (suspects.push({ record: candidates[0].record, at: stored!.writtenAt }) > 2 * MOST_NAMED)
+          keepLatest();
     }
     keepLatest();
     const named = suspects.filter(({ at }) => at >= (suspects.at(damaged - 1)?.at ?? 0));

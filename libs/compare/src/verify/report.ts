@@ -1,4 +1,5 @@
 import type { KeyValue } from '#contracts';
+import type { FileProblem } from '../job-source.js';
 
 /** How many documents a report names. All are counted. */
 export const MOST_NAMED = 100;
@@ -18,12 +19,6 @@ export interface Finding {
   source?: string;
   stored?: string;
   note?: string;
-}
-
-export interface FileProblem {
-  /** Absent where it concerns the whole job. */
-  file?: string;
-  problem: string;
 }
 
 /** Each record that was looked at is in one of these, except `other`. */

@@ -4,11 +4,11 @@ import type { Sources } from '#sources';
 import type { JobView } from '#status';
 import { collectAll, collectSample } from './collect.js';
 import { explain } from './explain.js';
-import { Fingerprinter } from './fingerprint.js';
-import { JobSource } from './job-source.js';
+import { Fingerprinter } from '../fingerprint.js';
+import { JobSource } from '../job-source.js';
 import { Judge } from './judge.js';
 import type { VerifyReport } from './report.js';
-import { Spill } from './spill.js';
+import { Spill } from '../spill.js';
 
 export interface VerifyOptions {
   cosmos: Cosmos;
@@ -42,12 +42,8 @@ async function compare(options: VerifyOptions, reader: ContainerReader, report: 
   try {
     const collection = { source, reader, fingerprinter, spill, report, progress, signal };
     if (sample === undefined) await collectAll(collection);
-    else if ((await collectSample(collection, sample, sampleBytes)) > 0) {
-      const problem =
-        'More sampled documents differ than the job replaced or skipped. Run verify without --sample to name them.';
-      report.problems.push({ problem });
-    }
-    const leads = new Judge(view.job, source.pieces, report).decide(spill);
+    else await collectSample(collection, sample, sampleBytes);
+    const leads = await new Judge(view.job, source.pieces, report).decide(spill);
     report.findings = await explain(leads, source, reader);
     report.problems = report.problems.concat(source.problems);
   } finally {
@@ -89,7 +85,7 @@ export async function verifyJob(options: VerifyOptions): Promise<VerifyReport> {
   const faults = report.missing + report.different + report.rounded;
   report.records =
     faults + report.matched + report.superseded + report.kept + report.rejected + report.undecided;
-  report.ok = faults === 0 && report.problems.length === 0;
+  report.ok = faults === 0 && report.undecided === 0 && report.problems.length === 0;
   report.seconds = Math.round(performance.now() - started) / 1000;
   return report;
 }

@@ -7,21 +7,7 @@
  */
 import { canonicalJson, canonicalNumber } from '#cosmos';
 import { parsePath } from '#mapping';
-
-export interface Fingerprint {
-  /** 64 bits of the id and the partition key. */
-  identityLow: number;
-  identityHigh: number;
-  /** 64 bits of the content. */
-  contentLow: number;
-  contentHigh: number;
-  /** 32 bits of the content, with each number taken as its nearest double. */
-  rounded: number;
-  /** How many numbers are not a double as programs print one. */
-  unfit: number;
-  /** Its `_ts`: when it was last written, in seconds. */
-  writtenAt: number;
-}
+import type { Fingerprint } from './entry.js';
 
 /** A property that needs more than hashing, known by the hash of its name. */
 interface Watched {
@@ -49,8 +35,8 @@ const TAG = { string: 1, illFormed: 2, double: 3, digits: 4, word: 5, array: 6, 
 const POWERS = Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
 const NONE: Watched[] = [];
 
-const [LOW, HIGH, IDENTITY_LOW, IDENTITY_HIGH] = [0, 1, 2, 3];
-const state = new Int32Array(4);
+const [LOW, HIGH, IDENTITY_LOW, IDENTITY_HIGH, IDENTITY_TOP, SEED] = [0, 1, 2, 3, 4, 5];
+const state = new Int32Array(6);
 const walk = { rounds: false, inexact: 0, unfit: 0, repeatsName: false, nameMask: 0, writtenAt: 0 };
 
 function stirLow(low: number, word: number): number {
@@ -72,7 +58,7 @@ function join(low: number, high: number, nextLow: number, nextHigh: number): voi
 }
 
 function hashBytes(start: number, end: number, tag: number): void {
-  let low = stirLow(tag, (end - start) << 3);
+  let low = stirLow(tag ^ state[SEED], (end - start) << 3);
   let high = low;
   for (; start + 4 <= end; start += 4)
     high = stirHigh(high, (low = stirLow(low, words.getInt32(start, true))));
@@ -189,6 +175,18 @@ function watchedAs(watched: Watched[], low: number, high: number): Watched | und
   return undefined;
 }
 
+/** Adds the member just hashed to the identity. Its value is hashed again from another seed, for 32 more bits. */
+function identify(level: number, valueStart: number): void {
+  join(level, 0, state[LOW], state[HIGH]);
+  state[IDENTITY_LOW] += state[LOW];
+  state[IDENTITY_HIGH] += state[HIGH];
+  state[SEED] = 0x2545f491;
+  value(valueStart, NONE);
+  state[SEED] = 0;
+  join(level, 0, state[LOW], state[HIGH]);
+  state[IDENTITY_TOP] += state[HIGH];
+}
+
 /** The members' hashes are added, so their order does not count. */
 function object(start: number, watched: Watched[]): number {
   let low = 0;
@@ -208,11 +206,7 @@ function object(start: number, watched: Watched[]): number {
       high = (high + state[HIGH]) | 0;
     }
     if (property?.isTime) walk.writtenAt = Number(area.toString('latin1', valueStart, end));
-    if (property?.level) {
-      join(property.level, 0, state[LOW], state[HIGH]);
-      state[IDENTITY_LOW] += state[LOW];
-      state[IDENTITY_HIGH] += state[HIGH];
-    }
+    if (property?.level) identify(property.level, valueStart);
   }
   join(TAG.object, 0, low, high);
   return at + 1;
@@ -250,7 +244,8 @@ export class Fingerprinter {
     const { unfit, writtenAt } = walk;
     if (walk.inexact > 0) this.run(length, true);
     const [identityLow, identityHigh] = [state[IDENTITY_LOW], state[IDENTITY_HIGH]];
-    return { identityLow, identityHigh, contentLow, contentHigh, rounded: state[LOW], unfit, writtenAt };
+    const [identityTop, rounded] = [state[IDENTITY_TOP], state[LOW]];
+    return { identityLow, identityHigh, identityTop, contentLow, contentHigh, rounded, unfit, writtenAt };
   }
 
   private load(document: Buffer | string): number {
@@ -262,7 +257,8 @@ export class Fingerprinter {
   private run(length: number, rounds: boolean): void {
     walk.rounds = rounds;
     walk.repeatsName = false;
-    walk.inexact = walk.unfit = walk.writtenAt = state[IDENTITY_LOW] = state[IDENTITY_HIGH] = 0;
+    walk.inexact = walk.unfit = walk.writtenAt = 0;
+    state[IDENTITY_LOW] = state[IDENTITY_HIGH] = state[IDENTITY_TOP] = state[SEED] = 0;
     // A member takes at least five bytes, so the table never fills.
     walk.nameMask = -1 >>> Math.clz32((length >> 2) | 1);
     names.fill(0, 0, walk.nameMask + 1);
@@ -283,13 +279,4 @@ export class Fingerprinter {
     if (!siblings.includes(property)) siblings.push(property);
     return steps.length > 1 ? this.watch(steps.slice(1), property.children) : property;
   }
-}
-
-export function sameContent(a: Fingerprint, b: Fingerprint): boolean {
-  return a.contentLow === b.contentLow && a.contentHigh === b.contentHigh;
-}
-
-/** Whether content that is not the same differs only in numbers that were stored as their nearest doubles. */
-export function isRounding(source: Fingerprint, stored: Fingerprint): boolean {
-  return source.rounded === stored.rounded && (stored.unfit === 0 || stored.unfit < source.unfit);
 }

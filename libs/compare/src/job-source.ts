@@ -1,13 +1,19 @@
-import type { ByteSource, Counts, JobSpec, SourceFile } from '#contracts';
+import { compareNames, type ByteSource, type Counts, type JobSpec, type SourceFile } from '#contracts';
 import { isNamedParquet, isSplittable, readRecords } from '#formats';
 import { type ByteRange, type Doc, type Parsed, type ReadOptions } from '#mapping';
 import { FileError, formatCount, Limiter, messageOf } from '#runtime';
 import type { Sources } from '#sources';
 import { partRange, rejectedRecords, type FileView, type JobView } from '#status';
-import type { FileProblem } from './report.js';
+
+export interface FileProblem {
+  /** Absent where it concerns the whole job. */
+  file?: string;
+  problem: string;
+}
 
 /** A file, or one range of a split file: what was loaded in order. */
 export interface Piece {
+  /** Its place in the job's order. */
   index: number;
   file: SourceFile;
   range?: ByteRange;
@@ -30,8 +36,21 @@ function whyUnfinished({ state, error }: FileView): string {
     : `It has not finished loading: it is ${state}.`;
 }
 
+function filesInOrder(view: JobView): FileView[] {
+  return [...view.files()].sort((a, b) => a.scan - b.scan || compareNames(a.file.name, b.file.name));
+}
+
 export function isStored(record: Parsed, piece: Piece): record is Doc {
   return record.problem === undefined && !piece.rejects?.has(record.offset);
+}
+
+async function* pick(batches: AsyncIterable<Parsed[]>, offsets: number[]): AsyncGenerator<Doc> {
+  const last = Math.max(...offsets);
+  const wanted = new Set(offsets);
+  for await (const batch of batches) {
+    for (const record of batch) if (record.problem === undefined && wanted.has(record.offset)) yield record;
+    if (batch[batch.length - 1].offset >= last) return;
+  }
 }
 
 /** The files that a job has finished, read again as they were loaded. Any other file is a problem. */
@@ -52,7 +71,7 @@ export class JobSource {
     for (const { file, offset } of await rejectedRecords(view)) {
       rejects.set(file.path, (rejects.get(file.path) ?? new Set<number>()).add(offset));
     }
-    for (const file of [...view.files()].sort((a, b) => (a.file.name < b.file.name ? -1 : 1))) {
+    for (const file of filesInOrder(view)) {
       if (file.state === 'done') source.addFile(file, rejects.get(file.file.path));
       else source.complain(file.file, whyUnfinished(file));
     }
@@ -107,6 +126,15 @@ export class JobSource {
 
   recordsFromRow(piece: Piece, row: number): AsyncIterable<Parsed[]> {
     return this.records(piece, { from: { offset: row, line: row, bytes: 0 } });
+  }
+
+  /** The records at these offsets, read by the shortest way that the format allows. */
+  async *recordsAt(piece: Piece, offsets: number[]): AsyncGenerator<Doc> {
+    if (await this.hasRanges(piece)) {
+      for (const offset of offsets) yield* pick(this.recordsAround(piece, offset), [offset]);
+    } else if (this.isParquet(piece)) {
+      for (const row of offsets) yield* pick(this.recordsFromRow(piece, row), [row]);
+    } else yield* pick(this.records(piece), offsets);
   }
 
   /** Visits each record of a piece. */
