@@ -4,8 +4,12 @@ import { z } from 'zod';
 export const CSV_OPTIONS = {
   /** The column separator, where the file does not make it plain. */
   delimiter: z.string().optional(),
-  /** The line that holds the header, from 1, where the file does not make it plain. */
+  /** The line that holds the header, from 1, where the file does not make it plain. 0 says that there is none. */
   headerLine: z.number().optional(),
+  /** The columns' names. The file has no header, unless `headerLine` names one for them to replace. */
+  columns: z.array(z.string()).optional(),
+  /** Whether quotes are plain text or enclose cells, where the file does not make it plain. */
+  quote: z.enum(['none', 'double']).optional(),
   /** The decimal mark in columns typed as numbers, where the file does not make it plain. */
   decimal: z.enum(['.', ',']).optional(),
 };

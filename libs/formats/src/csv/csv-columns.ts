@@ -1,8 +1,9 @@
 import type { FieldType, Mapping } from '#contracts';
-import { FileError } from '#runtime';
 import { planMapping, booleanOf } from '#mapping';
+import { AmbiguousFileError } from '../ambiguous-file-error.js';
 import { type Layout, majority, usedWidth } from './csv-layout.js';
 import { type DecimalMark, isAmbiguous, provenMarks, readNumber } from './csv-numbers.js';
+import { decorationProblem } from './csv-report-rows.js';
 import type { CsvRecord } from './csv-scanner.js';
 import { jsonText } from '../tabular/json-text.js';
 
@@ -33,15 +34,21 @@ export function typedColumns(mapping: Mapping): Map<string, FieldType> {
 export class CsvColumns {
   /** The numbers of cells that a row may have: the named columns, and the empty ones that the file adds as a rule. */
   readonly widths: readonly number[];
+  /** The length of a row's JSON without its values. */
+  readonly overhead: number;
   private readonly columns: Column[];
+  private readonly isFormat1: boolean;
+  /** Reasons go to the status container, which must not hold a dropped field's value. */
+  private readonly showsValues: boolean;
   private readonly suffix: string;
 
   constructor(
     private readonly layout: Layout,
     mapping: Mapping,
-    wanted: string[],
+    readonly names: readonly string[],
   ) {
-    const names = columnNames(layout.header, wanted);
+    this.isFormat1 = mapping.pinned?.format === 1;
+    this.showsValues = !mapping.drop?.length;
     const usual = majority(layout.sample.map((row) => row.cells.length)) ?? 0;
     this.widths = [names.length, layout.header.cells.length, Math.max(names.length, usual)];
 
@@ -63,8 +70,8 @@ export class CsvColumns {
         marks.length !== 1 && isAmbiguous(text) && !(pointIsUsual && text.includes('.'));
       const unclear = numbers[index].findIndex(isUnclear);
       if (unclear >= 0) {
-        const problem = conversionProblem(names[index], 'number', numbers[index][unclear]);
-        throw new FileError('AmbiguousNumber', `Line ${rows[unclear].line}: ${problem}`);
+        const problem = conversionProblem(names[index], 'number', numbers[index][unclear], this.showsValues);
+        throw new AmbiguousFileError('AmbiguousNumber', `Line ${rows[unclear].line}: ${problem}`);
       }
       const [first, second]: DecimalMark[] = marks[0] === ',' ? [',', '.'] : ['.', ','];
       return (text) => (isUnclear(text) ? undefined : (readNumber(text, first) ?? readNumber(text, second)));
@@ -87,6 +94,7 @@ export class CsvColumns {
       return { name, type, convert, prefix };
     });
     this.suffix = `${quote(names.length - 1)}}`;
+    this.overhead = this.columns.reduce((sum, { prefix }) => sum + prefix.length, this.suffix.length);
   }
 
   render(record: CsvRecord): { json: string; problem?: string } {
@@ -105,7 +113,8 @@ export class CsvColumns {
       if (column.convert) {
         const trimmed = value.trim();
         const converted = trimmed === '' ? 'null' : column.convert(trimmed);
-        if (converted === undefined) problem ??= conversionProblem(column.name, column.type, trimmed);
+        if (converted === undefined)
+          problem ??= conversionProblem(column.name, column.type, trimmed, this.showsValues);
         value = converted ?? JSON.stringify(value);
       } else if (plain && !tabs ? quoted && value.includes('"') : ESCAPED.test(value)) {
         value = JSON.stringify(value).slice(1, -1);
@@ -118,10 +127,14 @@ export class CsvColumns {
   private shapeProblem(record: CsvRecord): string | undefined {
     const { cells } = record;
     const width = this.columns.length;
+    const { header: headerRow, sample } = this.layout;
+    const decoration =
+      !this.isFormat1 && decorationProblem(record, headerRow, record.offset === sample[0]?.offset);
+    if (decoration) return decoration;
     if (cells.length !== width && (!this.widths.includes(cells.length) || usedWidth(record) > width)) {
-      return `The row has ${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}, and the header names ${width}.`;
+      return `The row has ${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}, and ${headerRow.lines > 0 ? 'the header names' : 'the columns are'} ${width}.`;
     }
-    const header = this.layout.header.cells;
+    const header = headerRow.cells;
     // Files that were joined together keep their headers, each perhaps with a byte-order mark, which `trim` removes.
     const repeats =
       width > 1 && cells[1] === header[1] && header.every((name, i) => name.trim() === cells[i]?.trim());
@@ -129,8 +142,13 @@ export class CsvColumns {
   }
 }
 
-function columnNames(header: CsvRecord, wanted: string[]): string[] {
-  const written = header.cells.slice(0, usedWidth(header)).map((cell) => cell.trim());
+/** The header's names as the file has them. */
+export function writtenNames(header: CsvRecord): string[] {
+  return header.cells.slice(0, usedWidth(header)).map((cell) => cell.trim());
+}
+
+/** A name of its own for each column. One that is `wanted` in another letter case takes that spelling. */
+export function columnNames(written: readonly string[], wanted: readonly string[], line: number): string[] {
   const absent = wanted.filter((field) => !written.includes(field));
   const names = written.map((name) =>
     wanted.includes(name)
@@ -145,9 +163,9 @@ function columnNames(header: CsvRecord, wanted: string[]): string[] {
       return name;
     }
     if (wanted.includes(name)) {
-      throw new FileError(
+      throw new AmbiguousFileError(
         'DuplicateColumn',
-        `The header on line ${header.line} has more than one column ${JSON.stringify(name)}, which the import needs. Rename one of them, or name another line with --header-line.`,
+        `The header on line ${line} has more than one column ${JSON.stringify(name)}, which the import needs. Name the columns with --columns a,b,c and add --header-line ${line}, or name another line with --header-line.`,
       );
     }
     const base = name || `column${index + 1}`;
@@ -159,8 +177,8 @@ function columnNames(header: CsvRecord, wanted: string[]): string[] {
   });
 }
 
-function conversionProblem(name: string, type: FieldType, text: string): string {
-  const shown = JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
+function conversionProblem(name: string, type: FieldType, text: string, showsValue: boolean): string {
+  const shown = showsValue ? JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text) : 'a value';
   const start = `Column ${JSON.stringify(name)} holds ${shown}`;
   if (type !== 'number') return `${start}, which is not ${type === 'json' ? 'JSON' : 'a boolean'}.`;
   if (isAmbiguous(text))

@@ -19,7 +19,15 @@ async function* readCsvRecords(text: TextFile, { file }: ByteSource, options: Re
   };
   const own = [{ path: ['id'], origin: id }, ...keys].filter(({ origin }) => origin.kind === 'own');
   const wanted = [...new Set([...named, ...own].map(({ path }) => path[0]))];
-  const rows = readCsv((offset) => checkUtf8(text.read(offset), offset), mapping, { name, from, wanted });
+  const keyColumns = [...own, ...named.filter(({ flag }) => flag.startsWith('--pk-'))].map(
+    ({ path }) => path[0],
+  );
+  const rows = readCsv((offset) => checkUtf8(text.read(offset), offset), mapping, {
+    name,
+    from,
+    wanted,
+    keyColumns,
+  });
   const bytesAt = (after: Cursor): number => Math.min(size, Math.round(after.offset * text.storedPerByte));
   return yield* mapRows(rows, mapper, bytesAt, { offset: 0, line: 0, ...from, bytes: size });
 }
@@ -28,7 +36,8 @@ export const CSV: TextFormat = {
   kind: 'text',
   name: 'csv',
   extensions: { csv: ['csv'], tsv: ['tsv'] },
-  recognise: ({ text }) => (isBinary(text) ? undefined : 'rows'),
+  recognise: ({ text }, { delimiter, columns }) =>
+    isBinary(text, Boolean(delimiter ?? columns)) ? undefined : 'rows',
   splits: () => false,
   read: readCsvRecords,
 };

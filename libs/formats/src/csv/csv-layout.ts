@@ -1,5 +1,8 @@
 import type { Mapping } from '#contracts';
-import { FileError, formatBytes } from '#runtime';
+import { formatBytes } from '#runtime';
+import { AmbiguousFileError } from '../ambiguous-file-error.js';
+import { refuseDataAsHeader, refuseHeaderAsData, refuseStackedHeader } from './csv-header.js';
+import { format1JoinCheck, refuseUnclearQuotes } from './csv-quotes.js';
 import { type CsvRecord, CsvScanner, type Dialect, isBlank } from './csv-scanner.js';
 
 /** Every choice about a file is made from this many of its first bytes, so a resumed read makes the same. */
@@ -9,6 +12,7 @@ const MAX_TITLE_ROWS = 30;
 const DELIMITERS = [',', ';', '\t', '|'];
 
 export interface Layout extends Dialect {
+  /** In a file without one, it holds the columns' names and takes no line. */
   readonly header: CsvRecord;
   /** The first rows below the header. */
   readonly sample: readonly CsvRecord[];
@@ -48,26 +52,29 @@ export function findLayout(
   const tabs = mapping.format ? mapping.format === 'tsv' : /\.tsv(\.\w+)?$/i.test(name);
   const given = mapping.delimiter ?? declared ?? (tabs ? '\t' : undefined);
   if (given !== undefined && !/^[^\r\n"\ufeff]+$/.test(given)) {
-    throw new FileError('BadDelimiter', '--delimiter cannot be empty, a quote or a line break.');
+    throw new AmbiguousFileError('BadDelimiter', '--delimiter cannot be empty, a quote or a line break.');
   }
 
   const lowered = new Set(wanted.map((field) => field.toLowerCase()));
-  const firstLine = mapping.headerLine ?? (declared ? 2 : 1);
+  const firstLine = mapping.headerLine || (declared ? 2 : 1);
   const candidates = given
     ? [given]
     : DELIMITERS.filter((delimiter) => delimiter === ',' || head.includes(delimiter));
-  const fixed = mapping.headerLine !== undefined;
+  const fixed = Boolean(mapping.headerLine);
+  const hasHeader = fixed || (mapping.headerLine === undefined && !mapping.columns);
   const read = (delimiter: string, spaced = false): Reading | undefined => {
-    const rows = sampleRows(head, cut, { delimiter, spaced }, firstLine);
+    const dialect = { delimiter, spaced, quoted: mapping.quote !== 'none' };
+    const rows = sampleRows(head, cut, dialect, firstLine, mapping);
+    if (!hasHeader) return rows.length > 0 || cut ? withoutHeader(dialect, rows, mapping.columns) : undefined;
     if (rows.length === 0 || (fixed && rows[0].line !== firstLine)) return undefined;
-    return { delimiter, spaced, ...findHeader(rows, lowered, fixed) };
+    return { ...dialect, ...findHeader(rows, lowered, fixed) };
   };
   const readings = candidates.flatMap((delimiter) => read(delimiter) ?? []);
   // A file of nothing but `;;;` has no rows, whatever another delimiter would make of it.
   if (head.length === 0 || (readings.length < candidates.length && !cut && !fixed)) return undefined;
   if (readings.length === 0) {
     const where = fixed ? ` on line ${firstLine} (--header-line)` : '';
-    throw new FileError(
+    throw new AmbiguousFileError(
       'NoHeader',
       `There is no header${where}. It must end within the first ${formatBytes(HEAD_BYTES)} of the file.`,
     );
@@ -75,7 +82,7 @@ export function findLayout(
 
   let reading = chooseDelimiter(readings);
   // A space after each delimiter, in the header and the rows alike, is part of the delimiter.
-  const { cells } = reading.header;
+  const { cells } = hasHeader ? reading.header : (reading.sample[0] ?? reading.header);
   const isSpaced = (cell: string): boolean => cell.startsWith(' ');
   const rowsAgree = majority(reading.sample.map((row) => Number(row.cells.slice(1).some(isSpaced)))) === 1;
   if (!given && rowsAgree && cells.length > 1 && cells.slice(1).every(isSpaced)) {
@@ -83,18 +90,82 @@ export function findLayout(
   }
   const { header, rival } = reading;
   if (header.problem)
-    throw new FileError('BadHeader', `The header on line ${header.line} is broken. ${header.problem}`);
+    throw new AmbiguousFileError(
+      'BadHeader',
+      `The header on line ${header.line} is broken. ${header.problem}`,
+    );
   if (rival) {
-    throw new FileError(
+    throw new AmbiguousFileError(
       'AmbiguousHeader',
       `The header could be line ${header.line} or line ${rival.line}. Name its line with --header-line.`,
     );
   }
+  if (mapping.pinned?.format !== 1) refuseDoubts(reading, mapping);
   return reading;
 }
 
-function sampleRows(head: Buffer, cut: boolean, dialect: Dialect, firstLine: number): CsvRecord[] {
-  const scanner = new CsvScanner(dialect);
+/** Stops a file whose first rows could be read in another way, unless a flag has decided. */
+function refuseDoubts(reading: Reading, { quote, headerLine, columns }: Mapping): void {
+  const { header, sample, named } = reading;
+  if (quote === undefined) refuseUnclearQuotes(reading);
+  if (columns && sample.length > 0 && !sample.some((row) => row.problem || fitsColumns(row, columns))) {
+    throw new AmbiguousFileError(
+      'WrongColumns',
+      `--columns names ${columns.length}, but line ${sample[0].line} has ${sample[0].cells.length} cells. Name every column, in the file's order.`,
+    );
+  }
+  if (headerLine !== undefined) return;
+  if (header.lines === 0)
+    return sample.length > 1 ? refuseHeaderAsData(sample[0], sample.slice(1)) : undefined;
+  if (!named) refuseDataAsHeader(header, sample);
+  refuseStackedHeader(header, sample);
+}
+
+function fitsColumns(row: CsvRecord, columns: readonly string[]): boolean {
+  return row.cells.length >= columns.length && usedWidth(row) <= columns.length;
+}
+
+/** Every row is data, unless the first one spells the names that were given. */
+function withoutHeader(dialect: Dialect, rows: CsvRecord[], columns: string[] | undefined): Reading {
+  const [first] = rows as (CsvRecord | undefined)[];
+  const spelled = (cells: readonly string[]): string =>
+    cells.map((cell) => cell.trim().toLowerCase()).join('\n');
+  if (first && columns && spelled(first.cells) === spelled(columns))
+    return { ...dialect, header: first, sample: rows.slice(1), named: true };
+  const width = majority(rows.map((row) => row.cells.length)) ?? first?.cells.length ?? 1;
+  const cells = columns ?? Array.from({ length: width }, (_, index) => `column${index + 1}`);
+  const [offset, line] = first ? [first.offset, first.line] : [0, 1];
+  const header = { offset, line, lines: 0, nextOffset: offset, nextLine: line - 1, text: '', cells };
+  return { ...dialect, header, sample: rows, named: false };
+}
+
+/** The lines above the first row that are not a header in use, by kind. */
+export function linesAbove(head: Buffer, layout: Layout, mapping: Mapping): Record<string, number> {
+  const { header } = layout;
+  const counts: Record<string, number> = mapping.columns && header.lines > 0 ? { header: header.lines } : {};
+  const lines = head
+    .toString('utf8', 0, header.offset)
+    .split(/\r\n?|\n/)
+    .slice(0, -1);
+  for (const [index, line] of lines.entries()) {
+    const text = line.replaceAll(layout.delimiter, '').replaceAll('"', '').trim();
+    const isSeparator = index === 0 && /^sep=/i.test(text);
+    const kind =
+      text === '' ? 'blank' : isSeparator ? 'separator' : text.startsWith('#') ? 'comment' : 'title';
+    counts[kind] = (counts[kind] ?? 0) + 1;
+  }
+  return counts;
+}
+
+function sampleRows(
+  head: Buffer,
+  cut: boolean,
+  dialect: Dialect,
+  firstLine: number,
+  mapping: Mapping,
+): CsvRecord[] {
+  const check = mapping.pinned?.format === 1 ? format1JoinCheck(dialect.delimiter) : undefined;
+  const scanner = new CsvScanner(dialect, check);
   scanner.push([head], !cut);
   const rows: CsvRecord[] = [];
   for (let row; rows.length < SAMPLE_ROWS && (row = scanner.next());) {
@@ -152,9 +223,12 @@ function chooseDelimiter(readings: Reading[]): Reading {
     return (named ? 4 : 0) + 1 + (sample.length === 0 ? 1 : agreeing / sample.length);
   };
   const [best, second] = readings.toSorted((a, b) => score(b) - score(a));
-  if (second && second.header.cells.length > 1 && score(best) - score(second) < 0.2) {
+  // Names that were given fit any delimiter, so there the rows must show that it splits them.
+  const splits = ({ header, sample }: Reading): boolean =>
+    (header.lines > 0 ? [header] : sample).some((row) => row.cells.length > 1);
+  if (second && second.header.cells.length > 1 && splits(second) && score(best) - score(second) < 0.2) {
     const [one, other] = [best, second].map(({ delimiter }) => JSON.stringify(delimiter));
-    throw new FileError(
+    throw new AmbiguousFileError(
       'AmbiguousDelimiter',
       `The columns could be separated by ${one} or by ${other}. Name the separator with --delimiter.`,
     );

@@ -1,15 +1,22 @@
 import Papa from 'papaparse';
 import { FileError, formatBytes } from '#runtime';
 import { excerptOf } from '#mapping';
-import { MAX_ROW_BYTES } from '../tabular/row.js';
+import { MAX_ROW_BYTES, tooLong } from '../tabular/row.js';
+import { joinProblem } from './csv-quotes.js';
 
 const LF = 10;
 const CR = 13;
+const IF_PLAIN = 'If quotes are plain text in this file, add --quote none.';
 
 /** One line, or several that a quoted cell joins. */
 export interface CsvRecord {
   readonly offset: number;
   readonly line: number;
+  /** How many lines it takes. */
+  readonly lines: number;
+  /** Where the next record starts, and the line ends before that. */
+  readonly nextOffset: number;
+  readonly nextLine: number;
   readonly text: string;
   /** Empty when there is a `problem`. */
   readonly cells: string[];
@@ -20,7 +27,12 @@ export interface Dialect {
   readonly delimiter: string;
   /** Whether a space after a delimiter belongs to it rather than to the cell. */
   readonly spaced: boolean;
+  /** Whether quotes enclose cells, rather than being plain text. */
+  readonly quoted: boolean;
 }
+
+/** Whether a record that quotes have joined from several lines hides rows. */
+export type JoinCheck = (record: CsvRecord) => boolean;
 
 interface Cells {
   cells: string[];
@@ -58,6 +70,7 @@ class ByteFinder {
 export class CsvScanner {
   private readonly parser: Papa.Parser;
   private readonly delimiter: string;
+  private readonly quoted: boolean;
   /** Matches a delimiter with its space, and takes in a quoted cell so that its text is left alone. */
   private readonly spacing?: RegExp;
   private buffer: Buffer = Buffer.alloc(0);
@@ -66,7 +79,7 @@ export class CsvScanner {
   private readonly lf = new ByteFinder(LF);
   private readonly cr = new ByteFinder(CR);
   /** The start of a line that is past the limit, while the rest of it is dropped. */
-  private oversized?: CsvRecord;
+  private oversized?: Pick<CsvRecord, 'offset' | 'text'>;
 
   /**
    * @param offset Where the next record starts.
@@ -74,12 +87,14 @@ export class CsvScanner {
    * @param widths The numbers of cells that a row may have, once they are known.
    */
   constructor(
-    { delimiter, spaced }: Dialect,
+    { delimiter, spaced, quoted }: Dialect,
+    private readonly holdsRows: JoinCheck | undefined,
     public offset = 0,
     public line = 0,
     private readonly widths?: readonly number[],
   ) {
     this.delimiter = delimiter;
+    this.quoted = quoted;
     if (spaced) this.spacing = new RegExp(`(?:([${delimiter}]) ?|^(?="))((?:"[^"]*"?)*)`, 'g');
     this.parser = new Papa.Parser({ delimiter, newline: '\n', fastMode: false });
   }
@@ -105,7 +120,7 @@ export class CsvScanner {
     const { cells, quotes } = this.split(text);
     if (quotes === 'closed') return this.take(end, 1, text, cells);
     if (quotes === 'open') return this.joinLines(end, text, cells.length);
-    return this.take(end, 1, text, [], 'A quoted cell holds a quote that is not doubled.');
+    return this.take(end, 1, text, [], `A quoted cell holds a quote that is not doubled. ${IF_PLAIN}`);
   }
 
   /** Follows an open quote through the next lines. If they make no row, only the first line is lost. */
@@ -121,7 +136,7 @@ export class CsvScanner {
         if (rowFollows) break;
         throw new FileError(
           'RowTooLong',
-          `A quote opens on line ${this.line + 1} and does not close within the row limit of ${formatBytes(MAX_ROW_BYTES)}. Close the quote or shorten the cell.`,
+          `A quote opens on line ${this.line + 1} and does not close within the row limit of ${formatBytes(MAX_ROW_BYTES)}. Close the quote or shorten the cell. ${IF_PLAIN}`,
         );
       }
       if (!this.isWhole(end)) return undefined;
@@ -140,58 +155,52 @@ export class CsvScanner {
       1,
       firstText,
       [],
-      'A quote opens a cell and is not closed where the cell ends.',
+      `A quote opens a cell and is not closed where the cell ends. ${IF_PLAIN}`,
     );
   }
 
   private takeJoined(end: number, lines: number): CsvRecord {
     const text = this.buffer.toString('utf8', this.at, end);
-    const { cells } = this.split(text);
-    // Two stray quotes can pair up into valid CSV. Prose differs from rows in the space after its commas.
-    const holdsRows =
-      lines > 2 &&
-      cells.length > 2 &&
-      !text.includes(`${this.delimiter} `) &&
-      text.split(/\r\n?|\n/).every((line) => line.split(this.delimiter).length === cells.length);
-    if (!holdsRows) return this.take(end, lines, text, cells);
-    const range = `${this.line + 1} to ${this.line + lines}`;
-    return this.take(
-      end,
-      lines,
-      text,
-      [],
-      `Quotes join lines ${range} into one row, yet each looks like a row itself.`,
-    );
+    const record = this.take(end, lines, text, this.split(text).cells);
+    return this.holdsRows?.(record) ? { ...record, cells: [], problem: joinProblem(record) } : record;
   }
 
   private dropLine(end: number): CsvRecord | undefined {
-    const record = (this.oversized ??= {
+    const { offset, text } = (this.oversized ??= {
       offset: this.offset,
-      line: this.line + 1,
       text: excerptOf(this.buffer.subarray(this.at)),
-      cells: [],
-      problem: `The row is longer than the limit of ${formatBytes(MAX_ROW_BYTES)}.`,
     });
-    if (!this.isWhole(end)) {
-      this.offset += end - this.at;
-      this.at = end;
-      return undefined;
-    }
+    this.offset += end - this.at;
+    this.at = end;
+    if (!this.isWhole(end)) return undefined;
     this.oversized = undefined;
-    this.take(end, 1, '', []);
-    return record;
+    return { ...this.take(end, 1, text, [], tooLong(this.offset - offset)), offset };
   }
 
   private take(end: number, lines: number, text: string, cells: string[], problem?: string): CsvRecord {
-    const record = { offset: this.offset, line: this.line + 1, text, cells, problem };
+    const { offset, line } = this;
     const next = this.afterLineEnd(end);
     this.offset += next - this.at;
     this.line += next > end ? lines : lines - 1;
     this.at = next;
-    return record;
+    return {
+      offset,
+      line: line + 1,
+      lines,
+      nextOffset: this.offset,
+      nextLine: this.line,
+      text,
+      cells,
+      problem,
+    };
   }
 
   private split(written: string): Cells {
+    if (!this.quoted) {
+      const cells = written.split(this.delimiter);
+      const unspaced = (cell: string, index: number): string => (index > 0 ? cell.replace(/^ /, '') : cell);
+      return { cells: this.spacing ? cells.map(unspaced) : cells, quotes: 'closed' };
+    }
     const text = this.spacing ? written.replace(this.spacing, '$1$2') : written;
     let result = this.parser.parse(text, 0, false) as Papa.ParseResult<string[]>;
     // The parser allows spaces after a closing quote only before a delimiter or a line end.

@@ -193,8 +193,10 @@ describe('bad rows', () => {
   });
 
   test('two stray quotes do not hide the rows between them', async () => {
-    expect(await results('id,pk,name\n7,x,"Big\n8,y,Ann\n9,z,12"\n1,a,Jo')).toEqual([
-      expect.stringContaining('lines 2 to 4'),
+    const stray = '7,x,"Big\n8,y,Ann\n9,z,12"\n1,a,Jo';
+    await expect(read(`id,pk,name\n${stray}`)).rejects.toThrow(/lines 2 to 4.*--quote none/);
+    expect((await results(`id,pk,name\n${'2,b,Zoë\n'.repeat(300)}${stray}`)).slice(300)).toEqual([
+      expect.stringMatching(/lines 302 to 304.*--quote none/),
       CLEAN[0],
     ]);
   });
@@ -206,7 +208,11 @@ describe('bad rows', () => {
   test('a line past the limit is rejected, and reading goes on', async () => {
     const csv = `id,pk,name\n9,z,"${'x'.repeat(MAX_ROW_BYTES * 2)}\r\n1,a,Jo`;
     const [long, next] = await read(csv);
-    expect(long).toMatchObject({ line: 2, offset: 11, problem: expect.stringContaining('limit of 8.0 MB') });
+    expect(long).toMatchObject({
+      line: 2,
+      offset: 11,
+      problem: expect.stringMatching(/16(\.0)? MB, past the limit of 8.0 MB/),
+    });
     expect(long.json.length).toBeLessThan(2000);
     expect(next).toMatchObject({ line: 3, offset: csv.length - 6, problem: undefined });
   });
@@ -267,7 +273,11 @@ describe('properties', () => {
         csv += [`${index}`, pk, name].map(quote).join(delimiter) + end;
         return { ...place, json: JSON.stringify({ id: `${index}`, pk, name }), problem: undefined };
       });
-      expect(await read(csv)).toMatchObject(expected);
+      expect(await read(csv, { quote: 'double' })).toMatchObject(expected);
+      // A cell whose lines happen to look like rows may stop the file, but never reads otherwise.
+      const unaided = await read(csv).catch((error) => error);
+      if (unaided instanceof Error) expect(unaided).toMatchObject({ reason: 'AmbiguousQuotes' });
+      else expect(unaided).toMatchObject(expected);
     });
     await fc.assert(property, { seed: 5, numRuns: 300 });
   });

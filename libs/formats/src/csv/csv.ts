@@ -1,8 +1,12 @@
 import type { Cursor, Mapping } from '#contracts';
-import { CsvColumns, typedColumns } from './csv-columns.js';
-import { findLayout, HEAD_BYTES } from './csv-layout.js';
-import { CsvScanner, isBlank } from './csv-scanner.js';
-import { BATCH_LENGTH, type Row, type TextSource } from '../tabular/row.js';
+import { FileError } from '#runtime';
+import type { Row, TextSource } from '../tabular/row.js';
+import { columnNames, CsvColumns, typedColumns, writtenNames } from './csv-columns.js';
+import { findLayout, type Layout, linesAbove } from './csv-layout.js';
+import { format1JoinCheck, joinCheck } from './csv-quotes.js';
+import { isTotalRow } from './csv-report-rows.js';
+import { type CsvRecord, CsvScanner, isBlank, type JoinCheck } from './csv-scanner.js';
+import { CsvText } from './csv-text.js';
 
 interface CsvOptions {
   /** The file's name. */
@@ -10,71 +14,139 @@ interface CsvOptions {
   from?: Cursor;
   /** The columns that the import needs. They help to find the header, and give its names their letter case. */
   wanted: string[];
+  /** Those of them that make up the partition key. */
+  keyColumns?: string[];
 }
 
-/** The rows of a CSV or TSV file, by the rules in docs/tables.md. */
+const TOTAL_ROW = 'The row holds the totals of the rows above it, not data.';
+/** Notes below a table are rejected rows. A row of totals is still the last one with this many after it. */
+const MAX_NOTES = 30;
+const MAX_NOTE_LENGTH = 2000;
+const MAX_SHOWN_COLUMNS = 50;
+const MAX_SHOWN_NAME = 60;
+
+/** The rows of a CSV or TSV file, by the rules in docs/tables.md, and then the cursor at its end. */
 export async function* readCsv(
-  text: TextSource,
+  source: TextSource,
   mapping: Mapping,
   options: CsvOptions,
-): AsyncIterable<Row[]> {
+): AsyncGenerator<Row[], Cursor | void> {
   const wanted = [...options.wanted, ...typedColumns(mapping).keys()];
-  let stream = text(0)[Symbol.asyncIterator]();
+  const text = new CsvText(source);
   try {
-    const head = await pull(stream, HEAD_BYTES + 1);
-    const start = Buffer.concat(head.chunks);
-    const layout = findLayout(start, mapping, options.name, wanted);
-    if (!layout) return;
-    const columns = new CsvColumns(layout, mapping, wanted);
-
-    const { header } = layout;
-    const { offset, line } = options.from?.offset
-      ? options.from
-      : { offset: header.offset, line: header.line - 1 };
-    const scanner = new CsvScanner(layout, offset, line, columns.widths);
-    let { ended } = head;
-    if (ended || offset <= start.length) {
-      scanner.push([start.subarray(offset)], ended);
-    } else {
-      await stream.return?.();
-      stream = text(offset)[Symbol.asyncIterator]();
-    }
-
-    for (;;) {
-      for (let rows; (rows = nextRows(scanner, columns, header.offset)).length > 0;) yield rows;
-      if (ended) return;
-      // An unfinished record is scanned again, so its bytes must double for the time to stay linear.
-      const more = await pull(stream, Math.max(1, scanner.pending));
-      ended = more.ended;
-      scanner.push(more.chunks, ended);
-    }
+    await text.readHead();
+    const layout = findLayout(text.head, mapping, options.name, wanted);
+    if (layout) return yield* new CsvTable(text, layout, mapping, { ...options, wanted }).read();
+    const blank = text.head.toString().match(/[^\r\n]*(\r\n?|\n)|[^\r\n]+/g)?.length;
+    return { offset: 0, line: 0, bytes: 0, ...(blank && { ignoredLines: { blank } }) };
   } finally {
-    await stream.return?.();
+    await text.close();
   }
 }
 
-function nextRows(scanner: CsvScanner, columns: CsvColumns, headerOffset: number): Row[] {
-  const rows: Row[] = [];
-  for (let length = 0, record; length < BATCH_LENGTH && (record = scanner.next());) {
-    if (record.offset <= headerOffset || isBlank(record)) continue;
-    const { json, problem } = columns.render(record);
-    const after = { offset: scanner.offset, line: scanner.line, bytes: 0 };
-    rows.push({ json, problem, offset: record.offset, line: record.line, after });
-    length += json.length;
+/** The rows below a header. */
+class CsvTable {
+  private readonly columns: CsvColumns;
+  /** Renders rows for generated ids, where the mapping makes `columns` render them otherwise. */
+  private readonly originals: CsvColumns | undefined;
+  private readonly holdsRows: JoinCheck | undefined;
+  private readonly isFormat1: boolean;
+
+  constructor(
+    private readonly text: CsvText,
+    private readonly layout: Layout,
+    private readonly mapping: Mapping,
+    private readonly options: CsvOptions,
+  ) {
+    const { header, delimiter } = layout;
+    const { wanted, keyColumns = [] } = options;
+    this.isFormat1 = mapping.pinned?.format === 1;
+    if (this.isFormat1) this.holdsRows = format1JoinCheck(delimiter);
+    else if (mapping.quote === undefined) this.holdsRows = joinCheck(layout);
+
+    const written = mapping.columns ?? writtenNames(header);
+    const names = columnNames(written, wanted, header.line);
+    this.columns = new CsvColumns(layout, mapping, names);
+    if (!mapping.generateId || this.isFormat1) return;
+    // Format 1 spelled the key's columns as the import did, so ids must go on doing that. No other flag counts.
+    const spelling = wanted.filter((name) => keyColumns.includes(name) || written.includes(name));
+    const own = mapping.columns
+      ? names.map((_, index) => `column${index + 1}`)
+      : columnNames(written, spelling, header.line);
+    if (typedColumns(mapping).size > 0 || own.some((name, index) => name !== names[index]))
+      this.originals = new CsvColumns(layout, {}, own);
   }
-  return rows;
+
+  async *read(): AsyncGenerator<Row[], Cursor> {
+    const { from } = this.options;
+    const scanner = this.scanner(from?.offset ? from : undefined);
+    // The cursor's state counts the blank lines below the header. Those above it are counted afresh.
+    let blank = Number(/^blank:(\d+)$/.exec(from?.state ?? '')?.[1] ?? 0);
+    let state = blank > 0 ? from?.state : undefined;
+    /** The last good row waits, with the rejected ones after it, until it is known whether the table ends there. */
+    let rows: Row[] = [];
+    let last: { record: CsvRecord; index: number } | undefined;
+    try {
+      for await (const records of this.text.records(scanner, this.columns.overhead)) {
+        for (const record of records) {
+          if (isBlank(record)) {
+            state = `blank:${(blank += record.lines)}`;
+            continue;
+          }
+          const { json, problem } = this.columns.render(record);
+          if (problem === undefined) last = { record, index: rows.length };
+          else if (last && (rows.length - last.index > MAX_NOTES || json.length > MAX_NOTE_LENGTH))
+            last = undefined;
+          const original = problem === undefined ? this.originals?.render(record).json : undefined;
+          const after = { offset: record.nextOffset, line: record.nextLine, bytes: 0, state };
+          rows.push({ json, original, problem, offset: record.offset, line: record.line, after });
+        }
+        const ready = rows;
+        rows = last ? ready.splice(last.index) : [];
+        if (last) last.index = 0;
+        if (ready.length > 0) yield ready;
+      }
+    } catch (error) {
+      // A fault in the file comes after the rows before it. A fault of the source may pass, and they are read again.
+      if (error instanceof FileError && rows.length > 0) yield rows;
+      throw error;
+    }
+    if (last && !this.isFormat1 && (await isTotalRow(last.record, this.above(last.record))))
+      rows[0] = { ...rows[0], problem: TOTAL_ROW };
+    if (rows.length > 0) yield rows;
+
+    const ignoredLines = linesAbove(this.text.head, this.layout, this.mapping);
+    if (blank > 0) ignoredLines.blank = (ignoredLines.blank ?? 0) + blank;
+    return {
+      offset: scanner.offset,
+      line: scanner.line,
+      bytes: 0,
+      ...(state && { state }),
+      ...(Object.keys(ignoredLines).length > 0 && { ignoredLines }),
+      columns: shownNames(this.columns.names),
+    };
+  }
+
+  private scanner(from?: Cursor): CsvScanner {
+    const { nextOffset, nextLine } = this.layout.header;
+    const { offset, line } =
+      from && from.offset >= nextOffset ? from : { offset: nextOffset, line: nextLine };
+    return new CsvScanner(this.layout, this.holdsRows, offset, line, this.columns.widths);
+  }
+
+  /** Reads the table again, up to this row. */
+  private async *above({ offset }: CsvRecord): AsyncGenerator<CsvRecord[]> {
+    for await (const records of this.text.records(this.scanner()))
+      yield records.filter((record) => record.offset < offset);
+  }
 }
 
-async function pull(
-  stream: AsyncIterator<Buffer>,
-  atLeast: number,
-): Promise<{ chunks: Buffer[]; ended: boolean }> {
-  const chunks: Buffer[] = [];
-  for (let bytes = 0; bytes < atLeast;) {
-    const next = await stream.next();
-    if (next.done) return { chunks, ended: true };
-    chunks.push(next.value);
-    bytes += next.value.length;
-  }
-  return { chunks, ended: false };
+/** Cursors are stored in status documents and messages, so the list is bounded. */
+function shownNames(names: readonly string[]): string[] {
+  const shown = names
+    .slice(0, MAX_SHOWN_COLUMNS)
+    .map((name) =>
+      name.length > MAX_SHOWN_NAME ? `${name.slice(0, MAX_SHOWN_NAME - 1).replace(/\p{Cs}$/u, '')}…` : name,
+    );
+  return names.length > shown.length ? [...shown, `… ${names.length - shown.length} more`] : shown;
 }

@@ -7,6 +7,8 @@ import {
 } from 'hyparquet';
 import type { ByteSource } from '#contracts';
 import { FileError, formatBytes } from '#runtime';
+import { AmbiguousFileError } from '../ambiguous-file-error.js';
+import { MAGIC_BYTES, refuseOtherFormat } from '../text/unsupported.js';
 
 const MAX_ROW_GROUP_BYTES = 2_000_000_000;
 /** The most that one page and the dictionary of each column may take together. */
@@ -31,6 +33,8 @@ export interface Footer {
   readonly schema: SchemaTree;
   readonly groups: readonly Group[];
   readonly writer: string;
+  /** The writer's key-value metadata. */
+  readonly notes: ReadonlyMap<string, string>;
 }
 
 /** Carries an error of the source past the handler that blames the file for all others. */
@@ -77,9 +81,16 @@ export class ParquetFile {
     const magic = this.block.subarray(-4).toString('latin1');
     if (magic === 'PARE') throw encrypted();
     if (magic !== 'PAR1' || this.size < 12) {
+      const head = await this.read(0, Math.min(this.size, MAGIC_BYTES));
+      refuseOtherFormat(head);
+      if (!'PAR1'.startsWith(head.toString('latin1', 0, 4))) {
+        const message =
+          'The file is declared as Parquet, but neither starts nor ends as Parquet does. Name its format with --format.';
+        throw new AmbiguousFileError('WrongFormat', message);
+      }
       throw new FileError(
         'CorruptParquet',
-        'The file does not end as Parquet does: it is truncated, still being written, or of another format.',
+        'The file does not end as Parquet does: it is truncated, or still being written.',
       );
     }
     const length = this.block.readUInt32LE(this.block.length - 8) + 8;
@@ -89,7 +100,8 @@ export class ParquetFile {
     if (metadata.schema.slice(1).some(({ name }) => typeof name !== 'string'))
       throw new Error('a column has no name');
     const groups = metadata.row_groups.map((group, index) => this.describe(group, index));
-    return { schema: parquetSchema(metadata), groups, writer: metadata.created_by ?? '' };
+    const notes = new Map(metadata.key_value_metadata?.map(({ key, value }) => [key, value ?? '']));
+    return { schema: parquetSchema(metadata), groups, writer: metadata.created_by ?? '', notes };
   }
 
   private describe(group: RowGroup, index: number): Group {
@@ -132,5 +144,8 @@ export function tooLarge(
 }
 
 function encrypted(): FileError {
-  return new FileError('EncryptedParquet', 'The Parquet file is encrypted. Import a decrypted copy.');
+  return new AmbiguousFileError(
+    'EncryptedParquet',
+    'The file is an encrypted Parquet file. Import a decrypted copy.',
+  );
 }

@@ -10,9 +10,10 @@ export const PARQUET: BinaryFormat = {
 
   async *read(source, options) {
     const { readParquet } = await import('./parquet.js');
-    const { from } = options;
+    const { from, mapping } = options;
+    const rendering = mapping.pinned?.format === 1 ? 'format1' : mapping.generateId ? 'both' : 'current';
     const mapper = new Mapper(source.file, options);
     const end = { offset: 0, line: 0, ...from, bytes: source.file.size };
-    return yield* mapRows(readParquet(source, from), mapper, (after) => after.bytes, end);
+    return yield* mapRows(readParquet(source, from, rendering), mapper, (after) => after.bytes, end);
   },
 };

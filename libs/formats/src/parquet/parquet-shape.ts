@@ -1,9 +1,12 @@
-import type { SchemaTree } from 'hyparquet';
-import { formatBytes } from '#runtime';
+import type { SchemaElement, SchemaTree } from 'hyparquet';
 import { type ColumnReader, mismatch } from './parquet-column.js';
+import type { Footer } from './parquet-file.js';
+import { type Hints, readHints } from './parquet-hints.js';
+import { meaningOf } from './parquet-meanings.js';
 import { type Leaf, unsupported } from './parquet-page.js';
-import { rendererFor } from './parquet-values.js';
-import { MAX_ROW_BYTES } from '../tabular/row.js';
+import { type Render, rendererFor } from './parquet-values.js';
+import { hasVersions, renderBoth, twoVersions, versionsOf } from './parquet-versions.js';
+import { MAX_ROW_BYTES, tooLong } from '../tabular/row.js';
 
 /** Reads the next value of one part of the schema from its columns, as JSON. */
 type Read = (columns: readonly ColumnReader[]) => string;
@@ -15,30 +18,49 @@ interface Levels {
 }
 
 const MAX_LEVEL = 255;
-const TOO_LONG = `The row is longer than the limit of ${formatBytes(MAX_ROW_BYTES)}.`;
+
+/** How values are rendered: as they are meant, as format 1 did, or in both ways for generated ids. */
+export type Rendering = 'current' | 'format1' | 'both';
 
 /** Puts rows together from their columns, straight into JSON text. */
 export class RowShape {
   readonly leaves: Leaf[] = [];
   /** Why the row last read is rejected, if it is. */
   problem?: string;
+  /** That row as format 1 rendered it, if both renderings are wanted and they differ. */
+  original?: string;
   private readonly root: Read;
   private readonly repeated: number[];
+  private readonly hints: Hints | undefined;
+  /** Whether the writer leaves its strings without annotation. */
+  private readonly bytesAreText: boolean;
+  /** The length of what was left out of the row for being too long. */
+  private dropped = 0;
 
-  /** @param bytesAreText Whether the writer leaves its strings without annotation. */
   constructor(
-    schema: SchemaTree,
-    private readonly bytesAreText: boolean,
+    footer: Footer,
+    private readonly rendering: Rendering,
   ) {
-    this.root = this.struct(schema, { definition: 0, repetition: 0 });
+    this.bytesAreText = /^impala/i.test(footer.writer);
+    this.hints = rendering === 'format1' ? undefined : readHints(footer);
+    this.root = this.struct(footer.schema, { definition: 0, repetition: 0 });
     this.repeated = this.leaves.flatMap((leaf, index) => (leaf.maxRepetition > 0 ? [index] : []));
   }
 
-  read(columns: readonly ColumnReader[]): string {
-    this.problem = undefined;
-    const json = this.root(columns);
+  /** @param row The row's place in the file, from 0. */
+  read(columns: readonly ColumnReader[], row: number): string {
+    this.problem = this.original = undefined;
+    this.dropped = 0;
+    let json = this.root(columns);
     for (const index of this.repeated) if (columns[index].repetition > 0) throw mismatch();
-    return json;
+    if (this.dropped > 0) this.problem = tooLong(this.dropped + json.length);
+    if (this.rendering === 'both') {
+      this.original = this.hints?.index && json;
+      if (hasVersions(json)) [this.original, json] = versionsOf(json);
+    }
+    const index = this.hints?.index;
+    if (!index || json === '{}') return json;
+    return `${json.slice(0, -1)},${JSON.stringify(index.name)}:${index.start + index.step * row}}`;
   }
 
   private field(node: SchemaTree, above: Levels): Read {
@@ -86,15 +108,18 @@ export class RowShape {
     return (columns) => {
       let json = '';
       for (let index = 0; index < reads.length; index++) json += prefixes[index] + reads[index](columns);
-      return json.length > MAX_ROW_BYTES ? this.reject(TOO_LONG, '{}') : `${json}}`;
+      return json.length > MAX_ROW_BYTES ? this.drop(json.length, '{}') : `${json}}`;
     };
   }
 
   private pair(entry: SchemaTree, levels: Levels): Read {
     const [readKey, readValue] = entry.children.map((child) => this.field(child, levels));
+    const asName = (key: string): string => (key.startsWith('"') ? key : JSON.stringify(key));
     return (columns) => {
       const key = readKey(columns);
-      return `${key.startsWith('"') ? key : JSON.stringify(key)}:${readValue(columns)}`;
+      if (!hasVersions(key)) return `${asName(key)}:${readValue(columns)}`;
+      const [original, current] = versionsOf(key).map(asName);
+      return `${twoVersions(original, current)}:${readValue(columns)}`;
     };
   }
 
@@ -111,8 +136,9 @@ export class RowShape {
       while (column.repetition === levels.repetition) {
         const next = read(columns);
         if (json.length <= MAX_ROW_BYTES) json += `,${next}`;
+        else this.dropped += next.length + 1;
       }
-      return json.length > MAX_ROW_BYTES ? this.reject(TOO_LONG) : json + close;
+      return json.length > MAX_ROW_BYTES ? this.drop(json.length, 'null') : json + close;
     };
   }
 
@@ -120,7 +146,7 @@ export class RowShape {
     if (levels.definition > MAX_LEVEL) throw unsupported(`more than ${MAX_LEVEL} levels of nesting`);
     const name = path.join('.');
     const index = this.leaves.length;
-    const render = rendererFor(element, this.bytesAreText);
+    const render = this.renderer(element);
     this.leaves.push({
       name,
       element,
@@ -129,8 +155,20 @@ export class RowShape {
       maxRepetition: levels.repetition,
     });
     const isJson = (element.logical_type?.type ?? element.converted_type) === 'JSON';
-    const invalid = `Column ${JSON.stringify(name)} holds a value that is not valid ${isJson ? 'JSON' : 'UTF-8'}, or is longer than ${formatBytes(MAX_ROW_BYTES)}.`;
+    const invalid = `Column ${JSON.stringify(name)} holds a value that is not valid ${isJson ? 'JSON' : 'UTF-8'}.`;
     return (columns) => columns[index].take() ?? this.reject(invalid);
+  }
+
+  private renderer(element: SchemaElement): Render {
+    const plain = rendererFor(element, this.bytesAreText);
+    const meant = this.hints ? meaningOf(element, this.hints, plain) : plain;
+    if (meant !== plain) return this.rendering === 'both' ? renderBoth(plain, meant) : meant;
+    if (element.type !== 'BYTE_ARRAY' && (element.type_length ?? 0) <= MAX_ROW_BYTES) return plain;
+    return (bytes: string) => {
+      if (bytes.length <= MAX_ROW_BYTES) return plain(bytes as never);
+      this.dropped += bytes.length;
+      return undefined;
+    };
   }
 
   /** Passes an absent value in each of the leaves added since `first`. */
@@ -142,8 +180,13 @@ export class RowShape {
     };
   }
 
-  private reject(problem: string, json = 'null'): string {
+  private drop(length: number, standIn: string): string {
+    this.dropped += length;
+    return standIn;
+  }
+
+  private reject(problem: string): string {
     this.problem ??= problem;
-    return json;
+    return 'null';
   }
 }

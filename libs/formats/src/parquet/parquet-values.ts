@@ -3,10 +3,9 @@ import type { SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { jsonText } from '../tabular/json-text.js';
 import { isoDate, isoTime, isoTimestamp, sparkTimestamp } from './parquet-times.js';
-import { MAX_ROW_BYTES } from '../tabular/row.js';
 
 /**
- * A stored value as JSON, or undefined when it is invalid or too long. It takes what the column's
+ * A stored value as JSON, or undefined when it is invalid. It takes what the column's
  * physical type decodes to: a boolean, a number, a bigint, or bytes as a Latin-1 string.
  */
 export type Render = (value: never) => string | undefined;
@@ -72,12 +71,11 @@ function hex(bytes: string): string {
   return toBuffer(bytes).toString('hex');
 }
 
-function base64(bytes: string): string | undefined {
-  return bytes.length > MAX_ROW_BYTES ? undefined : `"${toBuffer(bytes).toString('base64')}"`;
+function base64(bytes: string): string {
+  return `"${toBuffer(bytes).toString('base64')}"`;
 }
 
 function utf8(bytes: string): string | undefined {
-  if (bytes.length > MAX_ROW_BYTES) return undefined;
   const buffer = toBuffer(bytes);
   return isUtf8(buffer) ? buffer.toString() : undefined;
 }

@@ -3,7 +3,7 @@ import { FileError, messageOf } from '#runtime';
 import { Budget } from './budget.js';
 import { ColumnReader, mismatch } from './parquet-column.js';
 import { type Group, MAX_PAGES_BYTES, ParquetFile, SourceFailure, tooLarge } from './parquet-file.js';
-import { RowShape } from './parquet-shape.js';
+import { type Rendering, RowShape } from './parquet-shape.js';
 import { BATCH_LENGTH, type Row } from '../tabular/row.js';
 
 /** What a column is expected to need: writers aim at 1 MB for a page, and the same for a dictionary. */
@@ -16,14 +16,18 @@ const MIN_BLOCK_BYTES = 1_000_000;
 const budget = new Budget(96_000_000, 5000);
 
 /** The rows of a Parquet file, by the rules in docs/tables.md. */
-export async function* readParquet(source: ByteSource, from?: Cursor): AsyncIterable<Row[]> {
+export async function* readParquet(
+  source: ByteSource,
+  from?: Cursor,
+  rendering: Rendering = 'current',
+): AsyncGenerator<Row[], void> {
   if (source.file.size === 0) return;
   try {
     const file = new ParquetFile(source);
-    const { schema, groups, writer } = await file.footer();
-    const reader = new GroupReader(file, new RowShape(schema, /^impala/i.test(writer)), from?.offset ?? 0);
+    const footer = await file.footer();
+    const reader = new GroupReader(file, new RowShape(footer, rendering), from?.offset ?? 0);
     let firstRow = 0;
-    for (const group of groups) {
+    for (const group of footer.groups) {
       yield* reader.read(group, firstRow);
       firstRow += group.rows;
     }
@@ -111,11 +115,12 @@ class GroupReader {
     const { start, end } = extent(group);
     const rows: Row[] = [];
     for (let length = 0; length < BATCH_LENGTH && this.row < firstRow + ready;) {
-      const json = shape.read(columns);
+      const json = shape.read(columns, this.row);
       const line = ++this.row;
       const bytes = start + Math.floor(((end - start) * (line - firstRow)) / group.rows);
       rows.push({
         json,
+        original: shape.original,
         problem: shape.problem,
         offset: line - 1,
         line,

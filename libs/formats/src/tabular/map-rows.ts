@@ -3,27 +3,35 @@ import { badRecord, type Mapper } from '#mapping';
 import type { Batches } from '../format.js';
 import type { Row } from './row.js';
 
+/** Maps the rows of a table. Its reader's last cursor, if it gives one, takes the place of the last row's. */
 export async function* mapRows(
-  batches: AsyncIterable<Row[]>,
+  batches: AsyncGenerator<Row[], Cursor | void>,
   mapper: Mapper,
   bytesAt: (after: Cursor) => number,
   end: Cursor,
 ): Batches {
-  for await (const rows of batches) {
-    if (rows.length === 0) continue;
-    yield rows.map(({ json, problem, offset, line, after }) => {
-      const place = {
-        offset,
-        line,
-        raw: Buffer.from(json),
-        nextOffset: after.offset,
-        nextLine: after.line,
-        nextBytes: bytesAt(after),
-        nextState: after.state,
-      };
-      return problem === undefined ? mapper.map(place, false) : badRecord(place, problem);
-    });
-    end = { ...rows[rows.length - 1].after, bytes: end.bytes };
+  try {
+    for (;;) {
+      const next = await batches.next();
+      if (next.done) return { ...(next.value ?? end), bytes: end.bytes };
+      const rows = next.value;
+      if (rows.length === 0) continue;
+      yield rows.map(({ json, original, problem, offset, line, after }) => {
+        const place = {
+          offset,
+          line,
+          raw: Buffer.from(json),
+          original: original === undefined ? undefined : Buffer.from(original),
+          nextOffset: after.offset,
+          nextLine: after.line,
+          nextBytes: bytesAt(after),
+          nextState: after.state,
+        };
+        return problem === undefined ? mapper.map(place, false) : badRecord(place, problem);
+      });
+      end = { ...rows[rows.length - 1].after, bytes: end.bytes };
+    }
+  } finally {
+    await batches.return();
   }
-  return end;
 }

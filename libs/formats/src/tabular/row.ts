@@ -1,9 +1,12 @@
 import type { Cursor } from '#contracts';
+import { formatBytes } from '#runtime';
 
 /** One row of a table, rendered as a JSON object. Mapping then treats it like a JSON record. */
 export interface Row {
   /** The object's JSON text. With a `problem`, as much of the row as there is to show. */
   readonly json: string;
+  /** What a generated id is made from, where that is not `json`: the row as format 1 rendered it without types. */
+  readonly original?: string;
   /** Why the row is rejected, if it is. */
   readonly problem?: string;
   /** Where the row starts, in the unit of `Cursor.offset`. */
@@ -19,6 +22,10 @@ export type TextSource = (offset: number) => AsyncIterable<Buffer>;
 
 /** The most that one row may take. It is above the document limit, since mapping may drop columns. */
 export const MAX_ROW_BYTES = 8_000_000;
+
+export function tooLong(bytes: number): string {
+  return `The row takes ${formatBytes(bytes)}, past the limit of ${formatBytes(MAX_ROW_BYTES)}.`;
+}
 
 /** A batch ends with the row that takes its JSON past this length. */
 export const BATCH_LENGTH = 100_000;

@@ -1,6 +1,7 @@
 import type { ByteSource } from '#contracts';
 import { Peekable } from './chunks.js';
 import { detectCompression } from './compression.js';
+import { MAGIC_BYTES, refuseOtherFormat } from './unsupported.js';
 import { transcode } from './utf8.js';
 import { inflate } from './zlib.js';
 
@@ -110,7 +111,8 @@ export class TextFile {
         compression === 'zstd' ? (await import('./zstd.js')).unzstd(stored) : inflate(stored, compression),
       );
     }
-    const head = await bytes.peek(SIGNATURE_BYTES);
+    const head = await bytes.peek(MAGIC_BYTES);
+    if (end === undefined) refuseOtherFormat(head);
     const [marked, mark] = MARKS.find(([, mark]) => head.subarray(0, mark.length).equals(mark)) ?? [];
     const encoding =
       marked ?? (this.encoding === undefined ? 'utf-8' : new TextDecoder(this.encoding).encoding);

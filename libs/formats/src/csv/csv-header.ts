@@ -1,0 +1,97 @@
+/* Whether the line that was taken for the header is one. These checks only stop a file; none skips a row. */
+import { AmbiguousFileError } from '../ambiguous-file-error.js';
+import { isRuler } from './csv-report-rows.js';
+import type { CsvRecord } from './csv-scanner.js';
+import { columnShapes, isValue, shapeOf } from './csv-shapes.js';
+
+const YEAR = /^\s*(19|20)\d\d\s*$/;
+const MAX_HEADER_ROWS = 4;
+
+const isEmpty = (cell = ''): boolean => cell.trim() === '';
+
+/** The rows that show what the columns hold. */
+function dataRows(header: CsvRecord, sample: readonly CsvRecord[]): CsvRecord[] {
+  return sample.filter(
+    (row) =>
+      row.cells.length >= header.cells.length && row.text !== header.text && !isRuler(row, header, true),
+  );
+}
+
+/** Whether some cell stands out from its column as a name does, or else some cell is like the values below it. */
+function likeness(first: CsvRecord, rows: readonly CsvRecord[]): 'header' | 'data' | undefined {
+  const { cells } = first;
+  const own = cells.map((cell) => shapeOf(cell));
+  const shapes = columnShapes(rows, cells.length);
+  const standsOut = (index: number): boolean => own[index] !== 'empty' && own[index] !== shapes[index];
+  if (shapes.some((shape, index) => shape !== undefined && standsOut(index))) return 'header';
+
+  const values = [...cells.keys()].filter((index) => isValue(own[index]));
+  const isYearAboveOthers = (index: number): boolean =>
+    YEAR.test(cells[index]) && !rows.every((row) => YEAR.test(row.cells[index]));
+  if (values.length > 1 && values.every(isYearAboveOthers)) return 'header';
+
+  // Codes such as `A-17` and `A-204` differ only in their digits.
+  const pattern = (cell: string): string => cell.trim().replace(/\d+/g, '0');
+  const recurs = (cell: string, index: number): boolean =>
+    own[index] === 'word' && rows.some((row) => pattern(row.cells[index]) === pattern(cell));
+  const fits = (index: number): boolean =>
+    rows.length === 0 || rows.some((row) => shapeOf(row.cells[index]) === own[index]);
+  return values.some(fits) || cells.some(recurs) ? 'data' : undefined;
+}
+
+export function refuseDataAsHeader(header: CsvRecord, sample: readonly CsvRecord[]): void {
+  if (sample.length > 0 && isRuler(sample[0], header, true)) return;
+  if (likeness(header, dataRows(header, sample)) !== 'data') return;
+  throw new AmbiguousFileError(
+    'NoHeader',
+    `Line ${header.line} looks like data, not like a header. If the file has no header, name its columns with --columns a,b,c. If that line is the header, add --header-line ${header.line}.`,
+  );
+}
+
+/** For a file whose columns `--columns` names. */
+export function refuseHeaderAsData(first: CsvRecord, rest: readonly CsvRecord[]): void {
+  const hasValues = first.cells.some((cell) => isValue(shapeOf(cell)));
+  if (hasValues || likeness(first, dataRows(first, rest)) !== 'header') return;
+  throw new AmbiguousFileError(
+    'AmbiguousHeader',
+    `Line ${first.line} looks like a header. Add --header-line ${first.line} to replace it with --columns, or --header-line 0 if it is data.`,
+  );
+}
+
+/** The last row of a header that goes on below its first line, as pandas' levels and a row of units do. */
+function lastHeaderRow(header: CsvRecord, rows: readonly CsvRecord[]): CsvRecord | undefined {
+  const names = header.cells.map((cell) => cell.trim());
+  const hasGroups = names.some((name, index) => name !== '' && names.indexOf(name) < index);
+  const hasGaps = names.slice(0, names.findLastIndex(Boolean)).includes('');
+  // pandas ends such a header with a row that names the index, below the header's empty cells.
+  const indexWidth = names.findIndex(Boolean);
+  const namesIndex = ({ cells }: CsvRecord): boolean =>
+    cells.every((cell, index) => (index < indexWidth ? shapeOf(cell) === 'word' : isEmpty(cell)));
+
+  for (let count = Math.min(MAX_HEADER_ROWS, rows.length - 1); count > 0; count--) {
+    const [top, below] = [rows.slice(0, count), rows.slice(count)];
+    const endsWithIndex = count > 1 && namesIndex(top[count - 1]);
+    if (endsWithIndex && hasGroups) return top[count - 1];
+    const shapes = columnShapes(below, names.length);
+    const isLevel = ({ cells }: CsvRecord): boolean => {
+      const own = names.map((_, index) => shapeOf(cells[index]));
+      if (own.some(isValue)) return false;
+      const labels = own.filter((shape, index) => shape === 'word' && shapes[index] !== undefined).length;
+      const lacksFirst = isEmpty(cells[0]) && below.every((row) => !isEmpty(row.cells[0]));
+      if (labels === 0) return hasGroups && lacksFirst;
+      const hasIndex = indexWidth > 0 && !endsWithIndex && !isEmpty(cells[0]);
+      return hasGroups || (hasGaps && !hasIndex) || lacksFirst || (labels > 1 && labels === names.length);
+    };
+    if (top.slice(0, endsWithIndex ? -1 : count).every(isLevel)) return top[count - 1];
+  }
+  return undefined;
+}
+
+export function refuseStackedHeader(header: CsvRecord, sample: readonly CsvRecord[]): void {
+  const last = lastHeaderRow(header, dataRows(header, sample));
+  if (!last) return;
+  throw new AmbiguousFileError(
+    'AmbiguousHeader',
+    `Lines ${header.line} to ${last.line} look like a header of several rows. Name the columns with --columns a,b,c and add --header-line ${last.line}. If only line ${header.line} is the header, add --header-line ${header.line} alone.`,
+  );
+}

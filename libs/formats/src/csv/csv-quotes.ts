@@ -1,0 +1,95 @@
+/* Two stray quotes can pair up into valid CSV, and hide the rows between them in one cell. */
+import { AmbiguousFileError } from '../ambiguous-file-error.js';
+import type { Layout } from './csv-layout.js';
+import type { CsvRecord, JoinCheck } from './csv-scanner.js';
+import { columnShapes, shapeOf } from './csv-shapes.js';
+
+const LINE_END = /\r\n?|\n/;
+
+export const QUOTE_ADVICE =
+  'Add --quote none if quotes are plain text in this file, or --quote double if they enclose cells.';
+
+/** The narrower rule of format 1. */
+export function format1JoinCheck(delimiter: string): JoinCheck {
+  return ({ text, cells, lines }) =>
+    lines > 2 &&
+    cells.length > 2 &&
+    !text.includes(`${delimiter} `) &&
+    text.split(LINE_END).every((line) => line.split(delimiter).length === cells.length);
+}
+
+/** Whether the row has quoting that only a CSV writer makes: around a separator, or doubled inside a cell. */
+function provesQuoting({ text, cells }: CsvRecord, delimiter: string): boolean {
+  return cells.some(
+    (cell) =>
+      ((cell.includes(delimiter) && !LINE_END.test(cell)) || cell.includes('"')) &&
+      text.includes(`"${cell.replaceAll('"', '""')}"`),
+  );
+}
+
+/** Whether the row has a quote that a CSV writer would have doubled. */
+function hasBareQuote({ text, cells, problem }: CsvRecord): boolean {
+  return (
+    problem !== undefined ||
+    cells.some((cell) => cell.includes('"') && !text.includes(cell.replaceAll('"', '""')))
+  );
+}
+
+/** Tells whether the lines that quotes have joined each look like a row of this file. */
+export function joinCheck({ delimiter, spaced, header, sample }: Layout): JoinCheck {
+  const width = header.cells.length;
+  if (width === 1) {
+    // Any line looks like a row of one column, so only the file's other quoting can tell.
+    const isQuoted =
+      header.text.startsWith('"') ||
+      sample.some((row) => provesQuoting(row, delimiter) || (row.lines === 1 && row.text.startsWith('"')));
+    return (row) => !isQuoted && !provesQuoting(row, delimiter) && !row.text.includes(`${delimiter} `);
+  }
+  let shapes: ReturnType<typeof columnShapes> | undefined;
+  // Prose differs from rows in the space after its commas.
+  const isProse = (line: string): boolean => !spaced && delimiter !== '\t' && line.includes(`${delimiter} `);
+  return ({ text, cells }) => {
+    const cellsOf = (line: string): string[] | undefined => {
+      const plain = line.split(delimiter);
+      const parts = plain.length > cells.length ? line.replace(/"[^"]*"/g, '').split(delimiter) : plain;
+      return parts.length === cells.length ? parts : undefined;
+    };
+    const isRow = (line: string): boolean => {
+      const parts = cellsOf(line);
+      if (!parts || isProse(line.replace(/"[^"]*"/g, ''))) return false;
+      if (parts.every((part) => /^[\s"]*$/.test(part))) return false;
+      shapes ??= columnShapes(sample, width);
+      const agreement = shapes.flatMap((shape, index) =>
+        shape === undefined ? [] : [[shape, 'empty'].includes(shapeOf(parts[index]))],
+      );
+      return agreement.length === 0 || agreement.includes(true);
+    };
+    const [first, ...rest] = text.split(LINE_END).filter((line) => line.trim() !== '');
+    return cellsOf(first) !== undefined && rest.filter(isRow).length * 2 > rest.length;
+  };
+}
+
+/** Stops a file whose first rows leave open whether its quotes enclose cells. */
+export function refuseUnclearQuotes(layout: Layout): void {
+  const { header, sample, delimiter } = layout;
+  const rows = [header, ...sample];
+  const holdsRows = joinCheck(layout);
+  const joined = rows.find(
+    (row) => row.lines > 1 && row.cells.length === header.cells.length && holdsRows(row),
+  );
+  if (joined) throw new AmbiguousFileError('AmbiguousQuotes', joinProblem(joined));
+
+  // Many writers of tab-separated text never quote, and then `"Hello"` must keep its quotes.
+  if (delimiter !== '\t' || header.text.startsWith('"')) return;
+  const bare = rows.find(hasBareQuote);
+  const quoted = rows.find((row) => row.text.includes('"') && !hasBareQuote(row));
+  if (!bare || !quoted || rows.some((row) => provesQuoting(row, delimiter))) return;
+  throw new AmbiguousFileError(
+    'AmbiguousQuotes',
+    `Line ${bare.line} has a quote as plain text, and line ${quoted.line} has quotes around a cell. ${QUOTE_ADVICE}`,
+  );
+}
+
+export function joinProblem({ line, lines }: CsvRecord): string {
+  return `Quotes join lines ${line} to ${line + lines - 1} into one row, yet each looks like a row itself. ${QUOTE_ADVICE}`;
+}
