@@ -70,17 +70,16 @@ export const INPUTS = [
   same(
     'ids that cannot be stored',
     'a.jsonl',
-    lines + jsonLines([undefined, '', {}, 'é'.repeat(512), ...'/\\?#'].map((id) => ({ id, pk: 1 }))),
+    lines + jsonLines([undefined, '', {}, 'é'.repeat(512), ...'/\\#'].map((id) => ({ id, pk: 1 }))),
     {
       rejected: [
-        [3, /--id-field.*--generate-id/],
+        [3, /no id/],
         [4, /empty/],
         [5, /id/],
         [6, /1,?023/],
         [7, /\//],
         [8, /\\/],
-        [9, /\?/],
-        [10, /#/],
+        [9, /#/],
       ],
     },
   ),
@@ -201,7 +200,10 @@ export const INPUTS = [
     below: '/*.csv',
     refused: /No files|nothing/i,
   },
-  same('CSV declared as JSON', 'a.csv', csv(','), { mapping: { format: 'json' }, stored: [], error: /CSV/ }),
+  same('CSV declared as JSON', 'a.csv', csv(','), {
+    mapping: { format: 'json' },
+    refused: /a\.csv.*--format csv/,
+  }),
   same('CSV cells', 'a.csv', 'id,pk,size,code\n00731,x,3-11,12E4\n', {
     stored: ['{"id":"00731","pk":"x","size":"3-11","code":"12E4"}'],
   }),

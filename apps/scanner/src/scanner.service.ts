@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { FORMAT_VERSION, jobId, type Job, type JobSpec, type SourceFile } from '#contracts';
 import { hasDocuments, type ContainerInfo } from '#cosmos';
 import { checkDeferrable, Connections, deferIndex, resolveCap, surveyContainers } from '#jobs';
-import { checkFields } from '#formats';
+import { inspectFiles } from '#formats';
 import { checkMapping } from '#mapping';
 import { log, UsageError } from '#runtime';
 import { nothingToImport, type Listed } from '#sources';
@@ -18,8 +18,6 @@ export interface OpenJob {
   /** Queues what is new, changed or unfinished. Later calls queue only what is new or changed. */
   scan(): Promise<ScanResult>;
 }
-
-const FILES_CHECKED = 3;
 
 /** The first files of a listing, and the whole listing still to be read. */
 async function peek(
@@ -61,11 +59,12 @@ export class ScannerService {
       'skipped' in entry ? { file: entry.skipped, reason: entry.reason } : [],
     );
     if (files.length === 0 && !request.watch) throw nothingToImport(source, listing.first.length, skipped);
-    const samples = files.filter((file) => file.size > 0).slice(0, FILES_CHECKED);
-    await checkFields(
-      samples.map((file) => sources.open(file)),
-      { mapping, partitionKey: survey.partitionKey },
-    );
+    await inspectFiles({
+      files,
+      open: (file) => sources.open(file),
+      mapping,
+      partitionKey: survey.partitionKey,
+    });
 
     const [target] = await Promise.all([provision(cosmos, request, survey), broker.ensureQueues()]);
     const { database, container, rid, partitionKey } = target;

@@ -11,6 +11,10 @@ export type FieldType = z.infer<typeof fieldTypeSchema>;
 export const pinnedSchema = z.strictObject({
   /** The job began in format 1, and keeps the document ids and values that it gave. */
   format: z.literal(1).optional(),
+  /** The type of each column that folders such as `year=2026/` give. */
+  folders: z.array(z.tuple([z.string(), z.enum(['string', 'number'])])).optional(),
+  /** Sampled records have shown the fields that the job names, so a later file without them is no misspelling. */
+  fieldsChecked: z.boolean().optional(),
 });
 export type Pinned = z.infer<typeof pinnedSchema>;
 
@@ -19,6 +23,7 @@ export const mappingSchema = z.strictObject({
   format: formatSchema.optional(),
   encoding: z.string().optional(),
   ...CSV_OPTIONS,
+  recordsAt: z.string().optional(),
   idField: z.string().optional(),
   idTemplate: z.string().optional(),
   generateId: z.boolean().optional(),
@@ -27,9 +32,12 @@ export const mappingSchema = z.strictObject({
   /** One template for each level of the partition key. */
   pkTemplate: z.array(z.string()).optional(),
   generatePk: z.boolean().optional(),
+  allowMissingKey: z.boolean().optional(),
   rename: z.array(z.tuple([z.string(), z.string()])).optional(),
   drop: z.array(z.string()).optional(),
   types: z.array(z.tuple([z.string(), fieldTypeSchema])).optional(),
+  /** What becomes of a number that is neither a double nor a 64-bit integer. Without it, the record is rejected. */
+  largeNumbers: z.enum(['text', 'round']).optional(),
   pinned: pinnedSchema.optional(),
 });
 export type Mapping = z.infer<typeof mappingSchema>;

@@ -7,7 +7,11 @@ export const partitionKeySchema = z.object({
 });
 export type PartitionKeyDefinition = z.infer<typeof partitionKeySchema>;
 
-export type KeyValue = string | number | boolean | null;
+/** How Cosmos DB writes the key of a document that lacks the key's field. */
+export type AbsentKey = Readonly<Record<string, never>>;
+export const ABSENT_KEY: AbsentKey = Object.freeze({});
+
+export type KeyValue = string | number | boolean | null | AbsentKey;
 
 /** One version of one file. It travels in messages, so it never holds a secret. */
 export const sourceFileSchema = z.object({

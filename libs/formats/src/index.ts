@@ -1,5 +1,5 @@
 export { AmbiguousFileError } from './ambiguous-file-error.js';
-export { checkFields } from './check-fields.js';
+export { type Inspection, inspectFiles, type InspectRequest } from './inspect/inspect-files.js';
 export { readRowGroups } from './parquet/row-groups.js';
 export { isSplittable, readRecords } from './reader.js';
 export { isNamedParquet } from './registry.js';

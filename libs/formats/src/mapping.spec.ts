@@ -1,7 +1,6 @@
 import { UsageError } from '#runtime';
 import { checkMapping } from '#mapping';
-import { checkFields } from './index.js';
-import { mapOne, optionsOf, read, sourceOf } from './reading.fixture.js';
+import { inspect, mapOne, optionsOf, read, sourceOf } from './reading.fixture.js';
 import { generatedKey, idGenerator } from '#mapping';
 
 describe('documents', () => {
@@ -64,12 +63,12 @@ describe('documents', () => {
   });
 
   it.each([
-    ['{"pk":1}', {}, /--id-field.*--generate-id/],
+    ['{"pk":1}', {}, /^The record has no id\. (?!.*--generate-id)/],
     ['{"id":"","pk":1}', {}, /empty/],
     ['{"id":{},"pk":1}', {}, /an object/],
     ['{"id":null,"pk":1}', {}, /is null/],
     [`{"id":"${'é'.repeat(512)}","pk":1}`, {}, /1023 bytes/],
-    ...['/', '\\\\', '?', '#', '\\u002f'].map((text) => [`{"id":"a${text}","pk":1}`, {}, /does not allow/]),
+    ...['/', '\\\\', '#', '\\u002f'].map((text) => [`{"id":"a${text}","pk":1}`, {}, /does not allow/]),
     ['{"id":"\\ud800","pk":1}', {}, /surrogate/],
     ['{"id":"a","pk":"\\udc00"}', {}, /surrogate/],
     ['{"id":"a","i\\u0064":"b","pk":1}', {}, /'id' twice/],
@@ -120,7 +119,9 @@ describe('documents', () => {
     const safe =
       '9007199254740992,0.30000000000000004,1e21,1.5e-7,1.000000000000000000000,100000000000000000000';
     const unsafe = '9007199254740993,1e400,1e-400,0.1234567890123456789';
-    const { records } = await read(`{"id":9007199254740993,"pk":1,"a":[${safe},${unsafe}]}`);
+    const { records } = await read(`{"id":9007199254740993,"pk":1,"a":[${safe},${unsafe}]}`, {
+      mapping: { largeNumbers: 'round' },
+    });
     expect(records[0].unsafeNumbers).toBe(4);
   });
 
@@ -229,19 +230,18 @@ describe('checks before any work', () => {
       ],
       rename: [['site.n', 'site.n']],
     };
-    await checkFields([source], optionsOf({ mapping }));
+    await inspect([source], { mapping });
     const { outline } = await read(source, { mapping });
     expect(JSON.parse(outline[0])).toEqual({ 'user.id': '1', j: { k: 3 }, site: { n: 2 }, id: '1', pk: 3 });
   });
 
   it('lists the fields that are there when one is misspelt', async () => {
     const sources = [sourceOf('[{"sku":1},'), sourceOf('{"site":{"code":1},"a.b":1}', 'year=1/a.json')];
-    const check = (mapping) => checkFields(sources, optionsOf({ mapping }));
+    const check = (mapping) => inspect(sources, { mapping });
     await expect(check({ idField: 'skew' })).rejects.toThrow(
       /--id-field names 'skew'.*sku, year, site, \/a.b, site.code/,
     );
-    await expect(check({ idTemplate: '{sku}{site.code}', pkField: ['year'] })).resolves.toBeUndefined();
-    await expect(check({})).resolves.toBeUndefined();
+    await expect(check({ idTemplate: '{sku}{site.code}', pkField: ['year'] })).resolves.toBeDefined();
     expect(sources.map(({ open }) => open)).toEqual([0, 0]);
   });
 });

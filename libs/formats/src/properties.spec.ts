@@ -9,7 +9,7 @@ const cuts = fc.array(fc.oneof(fc.integer({ min: 1, max: 9 }), fc.integer({ min:
 });
 const json = fc.jsonValue({ maxDepth: 3, stringUnit: 'binary' });
 const object = fc.dictionary(fc.string({ maxLength: 4 }), json, { maxKeys: 4 });
-const generated = { generateId: true, generatePk: true };
+const generated = { generateId: true, generatePk: true, recordsAt: '/' };
 
 const SPLINTERS = [
   ...'{}[]",:\\ \t\r\0\x1f\x7f-+.0159eEutfn/é',
@@ -44,9 +44,9 @@ it('accepts and refuses the lines that JSON.parse does, and gives their bytes', 
           return `!${index + 1}`;
         }
       });
-      expect((await read(lines.join('\n'), { cuts, mapping: { format: 'jsonl' } })).outline).toEqual(
-        expected,
-      );
+      expect(
+        (await read(lines.join('\n'), { cuts, mapping: { format: 'jsonl', largeNumbers: 'round' } })).outline,
+      ).toEqual(expected);
     }),
     150,
   );

@@ -1,6 +1,6 @@
 import type { ByteSource, Cursor, Mapping } from '#contracts';
 import { type Parsed, type ReadOptions } from '#mapping';
-import { readRecords } from './index.js';
+import { inspectFiles, readRecords } from './index.js';
 
 export interface Reading extends Partial<Omit<ReadOptions, 'partitionKey'>> {
   name?: string;
@@ -65,6 +65,17 @@ export async function read(content: string | Buffer | ByteSource, reading: Readi
     record.problem === undefined ? record.body.toString() : `!${record.line}`,
   );
   return { records, outline, end, error };
+}
+
+/** The check before a load, over these sources. */
+export function inspect(sources: ByteSource[], reading: Reading = {}, rest = {}) {
+  const byFile = new Map(sources.map((source) => [source.file, source]));
+  return inspectFiles({
+    ...optionsOf(reading),
+    files: [...byFile.keys()],
+    open: (file) => byFile.get(file)!,
+    ...rest,
+  });
 }
 
 /** The document that one record becomes, or why it is rejected. */

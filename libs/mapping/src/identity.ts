@@ -1,17 +1,17 @@
-import type { KeyValue, PartitionKeyDefinition } from '#contracts';
+import { ABSENT_KEY, type KeyValue, type PartitionKeyDefinition } from '#contracts';
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from './json/ascii.js';
 import { Field } from './json/field.js';
 import { fitsDouble } from './json/numbers.js';
 import { area, isPresent, jsonOf, stringOf } from './json/scanner.js';
 import { LIMITS } from './limits.js';
 import { isSame, showPath } from './paths.js';
-import { ID, type Origin, type Plan } from './plan.js';
+import { NEEDS_MONGO_FORMAT } from './mongo.js';
+import { FORBIDDEN_IN_ID, ID, type Origin, type Plan } from './plan.js';
 import { RecordError } from './record-error.js';
 import { rewrite } from './rewrite.js';
 import { generatedKey } from './uuid.js';
 
 const SYSTEM_PROPERTIES = ['_rid', '_self', '_etag', '_attachments', '_ts'];
-const FORBIDDEN_IN_ID = /[/\\?#]/;
 
 /** The id, or one level of the key: where it is written, and what it is made of. */
 interface Slot {
@@ -27,7 +27,14 @@ function isNumber(field: Field): boolean {
 
 function kindOf(field: Field): string {
   const byte = area[field.start];
-  return byte === OPEN_BRACE ? 'an object' : byte === OPEN_BRACKET ? 'an array' : jsonOf(field);
+  if (byte === OPEN_BRACE) return 'an object';
+  return byte === OPEN_BRACKET ? 'an array' : jsonOf(field) === 'null' ? 'null' : 'a boolean';
+}
+
+/** The error for a field whose kind of value cannot serve as an id or key. */
+function wrongKind(field: Field, message: string): RecordError {
+  const isWrapper = /^\{\s*"\$(oid|uuid|date|binary|number)/.test(jsonOf(field));
+  return isWrapper ? new RecordError(`${message} ${NEEDS_MONGO_FORMAT}`, 'mongo') : new RecordError(message);
 }
 
 function render(parts: Slot['parts'], flag: string): string {
@@ -37,8 +44,8 @@ function render(parts: Slot['parts'], flag: string): string {
     else if (!isPresent(part))
       throw new RecordError(`'${showPath(part.path)}' is missing, and ${flag} needs it.`);
     else if (area[part.start] === QUOTE) text += stringOf(part);
-    else if (isNumber(part) || /^(true|false)$/.test(kindOf(part))) text += jsonOf(part);
-    else throw new RecordError(`'${showPath(part.path)}' is ${kindOf(part)}, which ${flag} cannot use.`);
+    else if (isNumber(part) || kindOf(part) === 'a boolean') text += jsonOf(part);
+    else throw wrongKind(part, `'${showPath(part.path)}' is ${kindOf(part)}, which ${flag} cannot use.`);
   }
   return text;
 }
@@ -53,6 +60,12 @@ function keyName({ target }: Slot): string {
   return `The partition key /${target.path.join('/')}`;
 }
 
+function missingKey(slot: Slot): RecordError {
+  const cause = slot.kind === 'own' ? '' : `: --pk-field needs '${showPath(slot.source.path)}'`;
+  const advice = 'To store such a record without its key, add --allow-missing-key.';
+  return new RecordError(`${keyName(slot)} is missing${cause}. ${advice}`, 'no-key');
+}
+
 /** The last step of mapping: finds or makes the id and the key, writes them, and removes unwanted fields. */
 export class Identity {
   readonly root = new Field();
@@ -63,7 +76,12 @@ export class Identity {
   private readonly keyBytes: number;
   private changed = false;
 
-  constructor(plan: Plan, partitionKey: PartitionKeyDefinition) {
+  /** @param isFormat1 Whether values must stay as a job in that format gave them. */
+  constructor(
+    private readonly plan: Plan,
+    partitionKey: PartitionKeyDefinition,
+    private readonly isFormat1: boolean,
+  ) {
     const { root } = this;
     const slot = (origin: Origin, target: Field): Slot => ({
       kind: origin.kind,
@@ -105,14 +123,14 @@ export class Identity {
       const source = this.idSource();
       const isString = area[source.start] === QUOTE;
       if (!isString && !isNumber(source))
-        throw new RecordError(`The id is ${kindOf(source)}, not a string or a number.`);
+        throw wrongKind(source, `The id is ${kindOf(source)}, not a string or a number.`);
       id = isString ? stringOf(source) : jsonOf(source);
       this.changed = !isString || source !== target || target.remove;
       target.value = !this.changed ? undefined : source.escaped ? JSON.stringify(id) : `"${id}"`;
     }
     if (id === '') throw new RecordError('The id is empty.');
     if (FORBIDDEN_IN_ID.test(id))
-      throw new RecordError('The id holds one of / \\ ? #, which Cosmos DB does not allow.');
+      throw new RecordError('The id holds one of / \\ #, which Cosmos DB does not allow.');
     const fault = faultOf(id, LIMITS.idBytes);
     if (fault !== undefined) throw new RecordError(`The id ${fault}.`);
     return id;
@@ -140,42 +158,56 @@ export class Identity {
     const { kind, source } = this.idSlot;
     if (isPresent(source)) return source;
     if (this.spareId !== undefined && isPresent(this.spareId)) return this.spareId;
+    if (kind !== 'own')
+      throw new RecordError(`'${showPath(source.path)}' is missing, and --id-field needs it.`);
+    // A flag that gives ids would also replace those that the other records have.
     throw new RecordError(
-      kind === 'own'
-        ? 'The record has no id. Take it from another field with --id-field, or add --generate-id.'
-        : `'${showPath(source.path)}' is missing, and --id-field needs it.`,
+      "The record has no id. Save such records with 'rejects --out', and import that file on its own.",
+      'no-id',
     );
   }
 
   private keyValue(slot: Slot, id: string): KeyValue {
-    const { kind, source, target } = slot;
+    const { kind, target } = slot;
     if (kind !== 'own') this.changed = true;
     if (kind === 'generated' || kind === 'template') {
       const text = kind === 'generated' ? generatedKey(id) : render(slot.parts, '--pk-template');
       target.value = JSON.stringify(text);
       return text;
     }
+    let { source } = slot;
+    target.value = undefined;
     if (!isPresent(source)) {
-      throw new RecordError(
-        kind === 'own'
-          ? `${keyName(slot)} is missing. Take it from another field with --pk-field, or add --generate-pk.`
-          : `${keyName(slot)} is missing: --pk-field needs '${showPath(source.path)}'.`,
-      );
-    }
-    if (kind === 'field') target.value = jsonOf(source);
+      if (!this.plan.allowsMissingKey) throw missingKey(slot);
+      if (!isPresent(target) || target.remove) return ABSENT_KEY;
+      source = target;
+    } else if (kind === 'field') target.value = jsonOf(source);
     const byte = area[source.start];
     if (byte === QUOTE) return stringOf(source);
     if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
-      throw new RecordError(`${keyName(slot)} is ${kindOf(source)}, not a string, number, boolean or null.`);
+      throw wrongKind(
+        source,
+        `${keyName(slot)} is ${kindOf(source)}, not a string, number, boolean or null.`,
+      );
     }
     const json = jsonOf(source);
     if (!isNumber(source)) return json === 'null' ? null : json === 'true';
     const number = Number(json);
     if (Math.abs(number) <= 2 ** 53 && ((json.length < 16 && number !== 0) || fitsDouble(json)))
-      return number;
+      return Object.is(number, -0) ? this.plainZero(target) : number;
     throw new RecordError(
       `${keyName(slot)} is a number that Cosmos DB would round, and so merge with its neighbours. ` +
         `Keep its digits with --types ${showPath(source.path)}:string.`,
+      'large-number',
     );
+  }
+
+  /** -0 hashes apart from 0, but a request can name only 0. So the document must hold that, too. */
+  private plainZero(target: Field): number {
+    if (!this.isFormat1) {
+      this.root.watch(target.path, true).value = '0';
+      this.changed = true;
+    }
+    return 0;
   }
 }

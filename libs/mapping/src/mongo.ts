@@ -2,6 +2,8 @@ import { Field } from './json/field.js';
 import { jsonOf } from './json/scanner.js';
 import { JSON_NUMBER, type Step } from './steps.js';
 
+export const NEEDS_MONGO_FORMAT = "The file seems to be mongoexport's extended JSON: add --format mongo.";
+
 /** In valid JSON no string holds `{"$`, since the quote would end it. So each match is an object. */
 const WRAPPER =
   /\{\s*"\$(oid|uuid|symbol|date|binary|number(?:Int|Long|Double|Decimal))"\s*:\s*("[^"\\]*"|-?\d+|\{[^{}]*\})\s*\}/g;

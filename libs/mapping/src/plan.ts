@@ -20,12 +20,15 @@ export interface Plan {
   /** Stands in for an id that a record lacks. */
   spareId: Path | undefined;
   keys: { path: Path; origin: Origin }[];
+  /** Whether a record that lacks its key is stored without one. */
+  allowsMissingKey: boolean;
   /** Every field that a flag reads, as the file spells it. */
   named: { flag: string; path: Path }[];
 }
 
 export const ID: Path = ['id'];
-const MONGO_ID: Path = ['_id'];
+export const MONGO_ID: Path = ['_id'];
+export const FORBIDDEN_IN_ID = /[/\\#]/;
 
 function refuse(message: string): never {
   throw new UsageError(message);
@@ -62,6 +65,36 @@ function parseTemplate(flag: string, template: string, field: (text: string) => 
 function follow(path: Path, renames: [Path, Path][]): Path | undefined {
   const rename = renames.find(([from]) => isWithin(path, from));
   return rename && [...rename[1], ...path.slice(rename[0].length)];
+}
+
+/** The file's own name for a field that the documents have at `path`. */
+export function beforeRenames(path: Path, { renames }: Plan): Path {
+  return (
+    follow(
+      path,
+      renames.map(([from, to]) => [to, from]),
+    ) ?? path
+  );
+}
+
+/** The fields, as the file spells them, that the id or a level of the key is made from. None if it is generated. */
+export function sourcesOf(target: Path, origin: Origin, plan: Plan): Path[] {
+  if (origin.kind === 'generated') return [];
+  const paths =
+    'parts' in origin
+      ? origin.parts.filter((part) => typeof part !== 'string')
+      : ['path' in origin ? origin.path : target];
+  return paths.map((path) => beforeRenames(path, plan));
+}
+
+/** The names that `--records-at` leads through, where `*` is every member. A slash at its end adds none. */
+export function recordsPath({ recordsAt = '/' }: Mapping): Path {
+  return recordsAt === '/' ? [] : fieldPath('--records-at', recordsAt.replace(/\/$/, ''));
+}
+
+/** Whether the mapping removes fields. No status or log of such a job may then hold any of a record's text. */
+export function hidesFields({ drop = [] }: Mapping): boolean {
+  return drop.length > 0;
 }
 
 /** In CSV, `a.b` is the column of that name, unless `a` is a column that is read as JSON. */
@@ -125,12 +158,18 @@ function checkTargets(plan: Plan, keyFlag: string): void {
 
 /** Throws a `UsageError` that names the flag, if the mapping cannot work. */
 export function planMapping(mapping: Mapping, partitionKey?: PartitionKeyDefinition, isCsv = false): Plan {
-  const { idField, idTemplate, generateId, generatePk } = mapping;
+  const { idField, idTemplate, generateId, generatePk, allowMissingKey = false } = mapping;
   const pkField = mapping.pkField?.length ? mapping.pkField : undefined;
   const pkTemplate = mapping.pkTemplate?.length ? mapping.pkTemplate : undefined;
   atMostOne({ '--id-field': idField, '--id-template': idTemplate, '--generate-id': generateId });
   atMostOne({ '--pk-field': pkField, '--pk-template': pkTemplate, '--generate-pk': generatePk });
+  atMostOne({
+    '--allow-missing-key': allowMissingKey,
+    '--pk-template': pkTemplate,
+    '--generate-pk': generatePk,
+  });
   if (mapping.encoding !== undefined) checkEncoding(mapping.encoding);
+  recordsPath(mapping);
 
   const renames = parseRenames(mapping, isCsv);
   const reversed = renames.map(([from, to]): [Path, Path] => [to, from]);
@@ -171,8 +210,8 @@ export function planMapping(mapping: Mapping, partitionKey?: PartitionKeyDefinit
     const fields = named.length;
     id = parseTemplate('--id-template', idTemplate, (text) => after('--id-template', text));
     if (named.length === fields) refuse(`--id-template names no field. Write it like '{tenant}:{order}'.`);
-    if (/[/\\?#]/.test(idTemplate.replace(/\{[^{}]*\}/g, ''))) {
-      refuse('--id-template holds one of / \\ ? #, which Cosmos DB does not allow in an id.');
+    if (FORBIDDEN_IN_ID.test(idTemplate.replace(/\{[^{}]*\}/g, ''))) {
+      refuse('--id-template holds one of / \\ #, which Cosmos DB does not allow in an id.');
     }
   }
 
@@ -197,7 +236,17 @@ export function planMapping(mapping: Mapping, partitionKey?: PartitionKeyDefinit
 
   const usesMongoId = mapping.format === 'mongo' && id.kind === 'own';
   const spareId = usesMongoId ? (follow(MONGO_ID, renames) ?? MONGO_ID) : undefined;
-  const plan = { types, renames, displaced, drops, id, spareId, keys, named };
+  const plan = {
+    types,
+    renames,
+    displaced,
+    drops,
+    id,
+    spareId,
+    keys,
+    named,
+    allowsMissingKey: allowMissingKey,
+  };
   checkTargets(plan, keyFlag);
   return plan;
 }

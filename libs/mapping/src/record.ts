@@ -10,6 +10,8 @@ export interface Placed {
   readonly line: number;
   /** The record before mapping: the file's own bytes for JSON, a row rendered as JSON otherwise. */
   readonly raw: Buffer;
+  /** What a generated id is made from, where the mapping has had a hand in `raw`. */
+  readonly original?: Buffer;
   /** The fields of the cursor after this record. Read them through `cursorAfter`. */
   readonly nextOffset: number;
   readonly nextLine: number;
@@ -29,10 +31,14 @@ export interface Doc extends Placed {
   readonly unsafeNumbers: number;
 }
 
+/** The reasons that usually hold for a whole source, and so may stop a load before it starts. */
+export type RejectKind = 'no-id' | 'no-key' | 'no-records' | 'large-number' | 'mongo';
+
 /** A record that cannot be stored. The `raw` of an oversized one is cut short. */
 export interface BadRecord extends Placed {
   readonly problem: string;
   readonly truncated: boolean;
+  readonly kind?: RejectKind;
 }
 
 export type Parsed = Doc | BadRecord;

@@ -37,7 +37,7 @@ function fromText(text: string, type: Exclude<FieldType, 'string'>): string | un
 }
 
 /** The field's value as JSON text of the type, or nothing if it needs no change. */
-function convert(field: Field, type: FieldType): string | undefined {
+function convert(field: Field, type: FieldType, hidesText: boolean): string | undefined {
   const isString = area[field.start] === QUOTE;
   if (isString ? type === 'string' : type === 'json') return undefined;
   const json = jsonOf(field);
@@ -45,11 +45,12 @@ function convert(field: Field, type: FieldType): string | undefined {
   if (type === 'string') return JSON.stringify(json);
   const converted = fromText(isString ? stringOf(field).trim() : json, type);
   if (converted !== undefined) return converted === json ? undefined : converted;
-  const shown = json.length > 40 ? `${json.slice(0, 40).toWellFormed()}…` : json;
+  const quoted = json.length > 40 ? `${json.slice(0, 40).toWellFormed()}…` : json;
+  const shown = hidesText ? 'a value' : quoted;
   throw new RecordError(`'${showPath(field.path)}' holds ${shown}, which --types cannot read as ${type}.`);
 }
 
-export function typesStep(types: Plan['types']): Step {
+export function typesStep(types: Plan['types'], hidesText: boolean): Step {
   const root = new Field();
   const fields = types.map(([path, type]) => ({ field: root.watch(path, true), type }));
   return {
@@ -57,7 +58,7 @@ export function typesStep(types: Plan['types']): Step {
     apply() {
       let changed = false;
       for (const { field, type } of fields) {
-        field.value = isPresent(field) ? convert(field, type) : undefined;
+        field.value = isPresent(field) ? convert(field, type, hidesText) : undefined;
         changed ||= field.value !== undefined;
       }
       return changed ? rewrite(root) : undefined;

@@ -1,6 +1,6 @@
 import type { ByteSource } from '#contracts';
 import { isSplittable, readRecords, readRowGroups } from '#formats';
-import { type ByteRange, type ReadOptions } from '#mapping';
+import { type ByteRange, type ReadOptions, recordsPath } from '#mapping';
 import { holding, readBytes, sliced } from './bytes.js';
 import { findSeam, readAtSeam, type Seam } from './seam.js';
 import { SampleStatistics, type Findings } from './sample-statistics.js';
@@ -83,7 +83,7 @@ export class FileProbe {
     // Every ranged read looks at the signature first. Holding more would add up over thousands of files.
     this.source = holding(this.source, 0, signature);
     if (await isSplittable(sliced(source, CELL_BYTES), options.mapping)) return 'lines';
-    const seam = await findSeam(source, options);
+    const seam = recordsPath(options.mapping).length > 0 ? undefined : await findSeam(source, options);
     return seam ? { seam } : 'head';
   }
 
@@ -97,7 +97,9 @@ export class FileProbe {
         if (!records) return await this.head(0);
         tally.add(records);
       } else {
-        for await (const batch of readRecords(source, { ...options, range })) tally.add(batch);
+        // The file's start has been checked for wrapped records, and need not be read again for each cell.
+        const mapping = { ...options.mapping, recordsAt: '/' };
+        for await (const batch of readRecords(source, { ...options, mapping, range })) tally.add(batch);
       }
     } catch (error) {
       findings.fail(source.file, error);

@@ -20,6 +20,8 @@ export interface Plan extends Contents, Pick<Listing, 'skippedFiles'> {
   source: string;
   files: number;
   bytes: number;
+  /** Whether sampled documents ask to expire. */
+  hasTtl: boolean;
   target: Target;
   estimate: Forecast;
   warnings: string[];

@@ -88,7 +88,7 @@ describe('a small source', () => {
       documents: 11,
       rejected: 3,
       rejects: [
-        { file: 'a.jsonl', line: 11, records: 2, reason: expect.stringContaining('--generate-id') },
+        { file: 'a.jsonl', line: 11, records: 2, reason: expect.stringContaining('no id') },
         { file: 'a.jsonl', line: 13, records: 1 },
       ],
       failingFiles: [{ file: 'b.json', reason: 'Truncated' }],

@@ -1,5 +1,5 @@
 import type { SourceFile } from '#contracts';
-import { checkFields } from '#formats';
+import { inspectFiles } from '#formats';
 import { checkMapping } from '#mapping';
 import { nothingToImport, type ListFilter, type Source, type Sources } from '#sources';
 import { contentsOf } from './contents.js';
@@ -9,7 +9,6 @@ import { EFFORT, sampleFiles, type Effort } from './sampler.js';
 import { inspectTarget, type Destination } from './target.js';
 import { warningsOf } from './warnings.js';
 
-const FILES_CHECKED = 3;
 const SKIPS_SHOWN = 3;
 /** However long the listing took, sampling gets this share of its time. */
 const LEAST_TIME_SHARE = 0.5;
@@ -39,14 +38,17 @@ export async function planImport(
   const { mapping, include, exclude } = request;
   const source = sources.resolve(request.source);
   const target = await inspectTarget(request, destination);
-  const options = { mapping, partitionKey: target.partitionKey };
-  checkMapping(mapping, target.partitionKey);
+  const { partitionKey } = target;
+  checkMapping(mapping, partitionKey);
   const { files, skippedFiles } = await listAll(source, { include, exclude });
   const filled = files.filter(({ size }) => size > 0);
-  await checkFields(
-    filled.slice(0, FILES_CHECKED).map((file) => sources.open(file)),
-    options,
-  );
+  const { pinned, hasTtl } = await inspectFiles({
+    files,
+    open: (file) => sources.open(file),
+    mapping,
+    partitionKey,
+  });
+  const options = { mapping: { ...mapping, pinned }, partitionKey };
 
   const ms = Math.max(effort.ms * LEAST_TIME_SHARE, effort.ms - (performance.now() - startedAt));
   const sampling = await sampleFiles(sources, filled, options, { ...effort, ms });
@@ -57,6 +59,7 @@ export async function planImport(
     bytes: filled.reduce((sum, { size }) => sum + size, 0),
     skippedFiles,
     ...contents,
+    hasTtl,
     target,
     estimate: forecastOf(contents, files.length, target, request),
     warnings: [],

@@ -35,6 +35,8 @@ export interface Target {
   partitions: number;
   storedBytes: number;
   hasDocuments: boolean;
+  /** Whether time to live is switched on. Undefined when no account was asked. */
+  usesTtl?: boolean;
   indexingPolicy?: IndexingPolicy;
   statusRuPerSecond?: number;
 }
@@ -79,6 +81,7 @@ export async function inspectTarget(settings: TargetSettings, destination?: Dest
   const planned: Target = {
     ...newTarget(settings, partitionKey, shared?.ruPerSecond),
     state: 'new',
+    usesTtl: false,
     name: `${database}/${container}`,
   };
   if (!missing.some((plan) => plan.container === status.container))
@@ -97,6 +100,7 @@ export async function inspectTarget(settings: TargetSettings, destination?: Dest
     partitions: ranges.length,
     storedBytes,
     hasDocuments: occupied,
+    usesTtl: target.usesTtl,
     indexingPolicy: target.indexingPolicy,
   };
 }

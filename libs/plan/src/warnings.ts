@@ -1,3 +1,4 @@
+import { ttlNotice } from '#mapping';
 import { formatBytes, formatCount } from '#runtime';
 import { LARGE_KEY_BYTES } from './contents.js';
 import type { Plan, PlanRequest } from './plan.js';
@@ -37,6 +38,7 @@ export function warningsOf(plan: Plan, request: PlanRequest, { probes }: Samplin
     target.hasDocuments &&
       !request.mode &&
       'The container holds documents, so a new job must say --mode upsert or --mode create.',
+    plan.hasTtl && ttlNotice(target.usesTtl),
     estimate.splits &&
       'The data outgrows the partitions, so they split during the load, which typically takes 4 to 6 hours. ' +
         'A container that is created as --deadline advises has enough from the start.',

@@ -10,9 +10,11 @@ export const MAPPING_SETTINGS = {
   pkField: list('FIELDS', 'Copy these fields to the partition key, one for each level.', is.text),
   pkTemplate: list('TEMPLATES', 'Build the partition key from fields, one template for each level.', is.text),
   generatePk: toggle('Derive the partition key from the id.'),
+  allowMissingKey: toggle('Store a record that lacks its partition key, without one.'),
   rename: list('OLD:NEW', 'Rename fields.', is.pair(is.text, 'old:new')),
   drop: list('FIELDS', 'Leave fields out.', is.text),
   types: list('FIELD:TYPE', 'Convert fields to string, number, boolean or json.', is.pair(is.oneOf('string', 'number', 'boolean', 'json'), 'price:number')),
+  largeNumbers: { value: 'HOW', parse: is.oneOf('text', 'round'), help: 'text or round, for a number with more digits than Cosmos DB holds. Without it, the record is rejected.' },
 } as const satisfies Record<string, Setting>;
 
 /** Which files are read, and as what. */
@@ -21,5 +23,6 @@ export const FILE_SETTINGS = {
   include: list('GLOBS', 'Take only the files that match.', is.text),
   exclude: list('GLOBS', 'Leave out the files that match.', is.text),
   format: { value: 'FORMAT', parse: is.oneOf('jsonl', 'json', 'csv', 'tsv', 'parquet', 'mongo'), help: 'jsonl, json, csv, tsv, parquet or mongo. Without it, the name or the first bytes decide.' },
+  recordsAt: { value: 'PATH', parse: is.text, help: 'Where the records are inside a JSON value: data.items, or users.* for an object keyed by id. / says that the value itself is the record.' },
   encoding: { value: 'NAME', parse: is.text, help: 'Of text that is not UTF-8 and has no byte-order mark, such as windows-1252.' },
 } as const satisfies Record<string, Setting>;

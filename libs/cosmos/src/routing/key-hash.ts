@@ -12,15 +12,16 @@ export interface KeyHash {
   prefix(lead: number): string;
 }
 
-const TAG = { null: 1, false: 2, true: 3, number: 5, string: 8 };
+const TAG = { absent: 0, null: 1, false: 2, true: 3, number: 5, string: 8 };
 const V1_CHARACTERS = 100;
 
 /** Room for the longest key (2,048 bytes) several times over; the reader rejects longer ones. */
 const scratch = Buffer.alloc(16384);
 const view = new DataView(scratch.buffer, scratch.byteOffset, scratch.length);
 
-function tagOf(value: boolean | null): number {
-  return value === null ? TAG.null : value ? TAG.true : TAG.false;
+function tagOf(value: Exclude<KeyValue, string | number>): number {
+  if (typeof value === 'boolean') return value ? TAG.true : TAG.false;
+  return value === null ? TAG.null : TAG.absent;
 }
 
 function writeText(text: string): number {

@@ -13,7 +13,7 @@ const value = fc.oneof(
   fc.string({ unit: 'binary-ascii', minLength: 90, maxLength: 300, size: 'max' }),
   fc.double({ noNaN: true, noDefaultInfinity: true }),
   fc.integer(),
-  fc.constantFrom(null, true, false, '', 0),
+  fc.constantFrom(null, true, false, '', 0, {}),
 );
 const kinds = [
   ['version 1', { paths: ['/a'], kind: 'Hash', version: 1 }],

@@ -3,32 +3,21 @@ import type { Cosmos } from '../cosmos.js';
 import type { Answer } from '../faults.js';
 import type { HttpReply } from '../http.js';
 import { batchRoom, writeBatch } from './batch-body.js';
+import { answerIn, bodyOf, writeHeaders } from './protocol.js';
 import type { Sender, Write } from './write.js';
 
 const BUFFER_BYTES = 256 * 1024;
 /** A signature is good for 15 minutes; making one for each request would be wasted work. */
 const SIGNATURE_MS = 1000;
 
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return { message: text };
-  }
-}
-
-function answersIn({ status, headers, text }: HttpReply, count: number): Answer[] | Answer {
-  const body = parse(text);
+function answersIn(reply: HttpReply, count: number): Answer[] | Answer {
+  const body = bodyOf(reply);
   if (Array.isArray(body) && body.length === count) return body as Answer[];
   // Success without a result for each operation proves nothing.
-  if (status < 300)
+  if (reply.status < 300)
     return { statusCode: 500, message: 'The reply does not hold a result for each operation.' };
-  return {
-    statusCode: status,
-    subStatusCode: Number(headers['x-ms-substatus'] ?? 0),
-    retryAfterMilliseconds: Number(headers['x-ms-retry-after-ms']) || undefined,
-    message: (body as { message?: string } | null)?.message,
-  };
+  // This answer stands for each write, which would count its charge many times.
+  return { ...answerIn(reply), requestCharge: undefined };
 }
 
 /** Sends the SDK's own non-atomic batch request, with the documents' bytes spliced in. */
@@ -70,19 +59,10 @@ export class BatchSender implements Sender {
 
   private async sign(): Promise<void> {
     const headers = {
-      accept: 'application/json',
-      'cache-control': 'no-cache',
-      'content-type': 'application/json',
-      prefer: 'return=minimal',
-      'user-agent': 'cosmos-ingest',
-      'x-ms-version': '2020-07-15',
-      'x-ms-cosmos-allow-tentative-writes': 'true',
+      ...writeHeaders(this.target),
       'x-ms-cosmos-is-batch-request': 'true',
       'x-ms-cosmos-batch-atomic': 'false',
       'x-ms-cosmos-batch-continue-on-error': 'true',
-      'x-ms-cosmos-sdk-supportedcapabilities': '1',
-      // Keeps a job's writes out of a new container of the same name.
-      'x-ms-cosmos-intended-collection-rid': this.target.rid,
       ...(await this.cosmos.authorizer.headersFor('POST', this.link)),
     };
     this.signed = { at: performance.now(), headers };

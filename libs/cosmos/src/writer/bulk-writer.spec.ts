@@ -38,11 +38,11 @@ function scenario(body, { container = {}, sandbox: sandboxOptions = {}, kind = '
               if (--left === 0) resolve(results);
             },
           };
-          list.forEach(({ unsafeNumbers = 0, ...document }, index) => {
+          list.forEach(({ unsafeNumbers = 0, text, ...document }, index) => {
             const doc = {
               id: document.id,
-              key: [document.pk],
-              body: Buffer.from(JSON.stringify(document)),
+              key: [document.pk === undefined ? {} : document.pk],
+              body: Buffer.from(text ?? JSON.stringify(document)),
               unsafeNumbers,
             };
             writer.add({ index, doc, owner, operation, failures: 0, limitedRetries: 0 });
@@ -146,15 +146,40 @@ describe.each(['batch', 'sdk'])('the %s writer', (kind) => {
   );
 });
 
-test.concurrent(
-  'the sdk writer rejects a record that it would round',
-  scenario(
-    async ({ write }) =>
-      expect(await write([{ id: 'a', pk: 1, unsafeNumbers: 1 }])).toEqual([
-        expect.stringContaining('--types'),
-      ]),
-    { kind: 'sdk' },
-  ),
+const exact = '{"id":"a?b","pk":1,"serial":9007199254740993}';
+
+test.concurrent.each(['batch', 'sdk'])(
+  'the %s writer keeps a long integer, also in a batch that is refused',
+  (kind) =>
+    scenario(
+      async ({ sandbox, write, stored }) => {
+        if (kind === 'batch') sandbox.inject({ level: 'request', status: 400, times: 1, on: ['batch'] });
+        const list = [
+          { id: 'a?b', pk: 1, unsafeNumbers: 1, text: exact },
+          { id: 'bad', pk: 1, ttl: 0 },
+        ];
+        expect(await write(list)).toEqual(['created', expect.stringContaining('ttl')]);
+        expect(stored()).toEqual([exact]);
+      },
+      { kind },
+    )(),
+);
+
+test.concurrent.each(['batch', 'sdk'])(
+  'the %s writer stores an absent key apart from null, and finds an id with ?',
+  (kind) =>
+    scenario(
+      async ({ write, stored }) => {
+        const list = [
+          { id: 'a?b', n: 1 },
+          { id: 'a?b', pk: null, n: 1 },
+        ];
+        expect(await write(list, 'Create')).toEqual(['created', 'created']);
+        expect(await write(list, 'Create')).toEqual(['skipped', 'skipped']);
+        expect(stored()).toEqual(texts(list));
+      },
+      { kind, container: { uniqueKeyPolicy: { uniqueKeys: [{ paths: ['/n'] }] } } },
+    )(),
 );
 
 const passing = [

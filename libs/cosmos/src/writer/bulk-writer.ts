@@ -5,6 +5,7 @@ import { answerOf, describe, accessError, TargetGoneError, type Answer } from '.
 import { Router, type KeyRange } from '../routing/router.js';
 import { BatchSender } from './batch-sender.js';
 import { Lane, type LaneHost } from './lane.js';
+import { PointSender } from './point-sender.js';
 import { SdkSender } from './sdk-sender.js';
 import { verdictOf, type Verdict } from './verdict.js';
 import type { Sender, Write } from './write.js';
@@ -150,7 +151,7 @@ export class BulkWriter implements LaneHost {
         this.cosmos.logger.warn(
           `Cosmos DB refused a batch, so its records go one by one: ${describe(reply)}`,
         );
-      this.singleSender ??= new SdkSender(this.cosmos, this.target);
+      this.singleSender ??= new PointSender(this.cosmos, this.target);
       return (await this.singleSender.send(lane.rangeId, writes)) as Answer[];
     }
     if (verdict !== 'throttled') lane.closeFor(backoff(lane.failures++, 10, 2000));

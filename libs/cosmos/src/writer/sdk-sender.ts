@@ -3,37 +3,22 @@ import { messageOf } from '#runtime';
 import type { ContainerInfo } from '../containers.js';
 import type { Cosmos } from '../cosmos.js';
 import { answerOf, type Answer } from '../faults.js';
-import type { Sender, Write } from './write.js';
+import { PointSender } from './point-sender.js';
+import type { Write } from './write.js';
 
-const CALLS_PER_BATCH = 4;
-
-/** Sends each document through the SDK's single-document calls: slow, but Microsoft's code all the way. */
-export class SdkSender implements Sender {
+/** Sends each document through the SDK's single-document calls: slow, but Microsoft's code wherever it can do it. */
+export class SdkSender extends PointSender {
   private readonly container: Container;
 
-  constructor(
-    cosmos: Cosmos,
-    private readonly target: ContainerInfo,
-  ) {
+  constructor(cosmos: Cosmos, target: ContainerInfo) {
+    super(cosmos, target);
     this.container = cosmos.container(target, cosmos.newClient({ reportThrottling: true }));
   }
 
-  async send(_rangeId: string, writes: readonly Write[]): Promise<Answer[]> {
-    const answers: Answer[] = [];
-    const pending = writes.entries();
-    const work = async (): Promise<void> => {
-      for (const [index, write] of pending) answers[index] = await this.sendOne(write);
-    };
-    await Promise.all(Array.from({ length: CALLS_PER_BATCH }, work));
-    return answers;
-  }
-
-  private async sendOne({ doc, operation, owner }: Write): Promise<Answer> {
-    if (doc.unsafeNumbers > 0) {
-      const message =
-        'The SDK writer would round a number in this record. Keep its digits with --types FIELD:string.';
-      return { statusCode: 400, message };
-    }
+  protected override async sendOne(write: Write): Promise<Answer> {
+    const { doc, operation, owner } = write;
+    // The SDK takes a parsed document, which would round a long integer. And it puts an id into a URL as it is.
+    if (operation === 'Read' ? doc.id.includes('?') : doc.unsafeNumbers > 0) return super.sendOne(write);
     const options = {
       priorityLevel: owner.lowPriority ? PriorityLevel.Low : undefined,
       initialHeaders: { 'x-ms-cosmos-intended-collection-rid': this.target.rid },

@@ -6,6 +6,8 @@ import {
   badRecord,
   type Mapper,
   TOO_DEEP,
+  tooLong,
+  type RejectKind,
   type Parsed,
   type Placed,
   OPEN_BRACE,
@@ -18,19 +20,18 @@ import { notUtf8, wholeCharacters } from '../text/utf8.js';
 export interface Skipped {
   readonly offset: number;
   readonly line: number;
-  readonly problem: string;
+  /** Nothing where its length is the problem. */
+  readonly problem: string | undefined;
   readonly parts: Buffer[];
   length: number;
 }
 
-/** Why the scan of the record at `start` failed, given what it returned. */
-export function syntaxProblem(text: Buffer, start: number, result: number): string {
-  if (scanned.tooDeep) return TOO_DEEP;
-  const byte = text[~result] as number | undefined;
-  if (byte === undefined || byte === 0x0a || byte === 0x0d) return 'Not valid JSON: it ends too early.';
-  const shown = byte > 0x20 && byte < 0x7f ? `'${String.fromCharCode(byte)}'` : `byte 0x${byte.toString(16)}`;
-  return `Not valid JSON: unexpected ${shown} at byte ${~result - start + 1} of the record.`;
-}
+const NOT_JSON = 'Not valid JSON';
+const SHELL_CALL =
+  /[\w"']\s*:\s*(new )?(ObjectId|(ISO)?Date|Number(Long|Int|Decimal)|Long|Decimal128|BinData|UUID|Timestamp)\(/;
+const SHELL_SYNTAX =
+  `${NOT_JSON}: this is the syntax of the MongoDB shell. ` +
+  'Export the collection with mongoexport, and read that with --format mongo.';
 
 /**
  * Cuts JSON text into records. This part joins chunks, and gives the same records wherever they are cut;
@@ -138,15 +139,35 @@ export abstract class Framer {
     const { raw } = place;
     if (!this.isUtf8 && !isUtf8(raw)) throw notUtf8(place.offset);
     this.lastLength = Math.min(raw.length, BATCH_BYTES / 4);
-    if (raw[0] === OPEN_BRACE) this.records.push(this.mapper.map(place, true));
+    if (raw[0] === OPEN_BRACE) this.records.push(this.map(place));
     else this.reject(place, 'The record is not a JSON object.');
   }
 
-  protected reject(place: Placed, problem: string, truncated = false): void {
-    this.records.push(badRecord(place, problem, truncated));
+  protected map(place: Placed): Parsed {
+    return this.mapper.map(place, true);
   }
 
-  protected startSkipping(start: number, problem: string): void {
+  protected reject(place: Placed, problem: string, truncated = false, kind?: RejectKind): void {
+    const isShell =
+      problem.startsWith(NOT_JSON) && SHELL_CALL.test(place.raw.toString('latin1', 0, LIMITS.excerptBytes));
+    this.records.push(
+      isShell
+        ? badRecord(place, SHELL_SYNTAX, truncated, 'mongo')
+        : badRecord(place, problem, truncated, kind),
+    );
+  }
+
+  /** Why the scan of the record at `start` failed, given what it returned. */
+  protected syntaxProblem(text: Buffer, start: number, result: number): string {
+    if (scanned.tooDeep) return TOO_DEEP;
+    const byte = text[~result] as number | undefined;
+    if (byte === undefined || byte === 0x0a || byte === 0x0d) return `${NOT_JSON}: it ends too early.`;
+    const shown =
+      byte > 0x20 && byte < 0x7f ? `'${String.fromCharCode(byte)}'` : `byte 0x${byte.toString(16)}`;
+    return `${NOT_JSON}: unexpected ${this.mapper.hidesText ? 'text' : shown} at byte ${~result - start + 1} of the record.`;
+  }
+
+  protected startSkipping(start: number, problem?: string): void {
     this.skipped = { offset: this.base + start, line: this.line + 1, problem, parts: [], length: 0 };
   }
 
@@ -155,10 +176,14 @@ export abstract class Framer {
     skipped.length += part.length;
   }
 
-  protected endSkipping({ offset, line, problem, parts, length }: Skipped, next: number): void {
+  protected endSkipping(
+    { offset, line, problem, parts, length }: Skipped,
+    next: number,
+    kind?: RejectKind,
+  ): void {
     const truncated = length > LIMITS.documentBytes;
     const raw = Buffer.concat(parts, truncated ? LIMITS.excerptBytes : length);
     this.skipped = undefined;
-    this.reject(this.place(offset, line, raw, next), problem, truncated);
+    this.reject(this.place(offset, line, raw, next), problem ?? tooLong(length), truncated, kind);
   }
 }

@@ -1,12 +1,14 @@
 import type { Cursor } from '#contracts';
-import { Mapper, type ByteRange, type Parsed } from '#mapping';
+import { Mapper, recordsPath, type ByteRange, type Parsed } from '#mapping';
 import type { Batches, TextFormat } from '../format.js';
 import type { TextFile } from '../text/text-file.js';
 import { ArrayFramer } from './array.js';
 import type { Framer } from './framer.js';
 import { detectLayout } from './layout.js';
 import { LinesFramer } from './lines.js';
+import { NESTED, NestedFramer } from './nested.js';
 import { SequenceFramer } from './sequence.js';
+import { refuseWrapped } from './wrapped.js';
 
 const START = { offset: 0, line: 0 };
 const STATES = ['lines', 'array', 'element', 'pretty', 'joined'];
@@ -70,24 +72,36 @@ export const JSON_FORMAT: TextFormat = {
   name: 'json',
   extensions: { json: ['json'], jsonl: ['jsonl', 'ndjson'], mongo: [] },
 
-  recognise({ text, isWhole, declared }, { format }) {
+  recognise({ text, isWhole, declared }, mapping) {
+    const { format } = mapping;
     const layout = detectLayout(text, isWhole, declared === 'jsonl');
     if (layout === 'other') return undefined;
+    if (recordsPath(mapping).length > 0) return NESTED;
     if (layout === 'longer') return layout;
     if (layout === 'lines' && format === 'json' && /^\s*\{/.test(text.toString('latin1', 0, 64)))
       return 'pretty';
     return format === 'jsonl' ? 'lines' : layout;
   },
 
-  resume: ({ from, range }) => (range ? 'lines' : STATES.find((state) => state === from?.state)),
+  resume({ from, range }) {
+    const { state = '' } = from ?? {};
+    if (range) return 'lines';
+    return STATES.includes(state) || state.startsWith(NESTED) ? state : undefined;
+  },
 
   splits: (layout) => layout === 'lines',
 
   async *read(text, { file }, options, layout) {
-    const { from, range } = options;
+    const { from, range, mapping } = options;
     const mapper = new Mapper(file, options);
+    // Without generated ids a wrapper is rejected, so one look at the file's start is enough.
+    if (!from?.offset && (!range?.start || mapping.generateId))
+      await refuseWrapped(text, file, mapping, mapper);
     if (range) return yield* readRange(text, mapper, range, from);
-    const framer = framerFor(mapper, { ...(from ?? START), state: layout });
+    const start = { ...(from ?? START), state: layout };
+    const framer = layout.startsWith(NESTED)
+      ? new NestedFramer(mapper, start, recordsPath(mapping))
+      : framerFor(mapper, start);
     yield* frame(text, framer);
     return { ...framer.position(), bytes: file.size };
   },

@@ -2,7 +2,7 @@ import type { Cursor } from '#contracts';
 import {
   LIMITS,
   type Mapper,
-  TOO_LONG,
+  tooLong,
   continuesValue,
   isSpace,
   LINE_FEED,
@@ -10,7 +10,7 @@ import {
   area,
   scan,
 } from '#mapping';
-import { Framer, syntaxProblem } from './framer.js';
+import { Framer } from './framer.js';
 
 const FRAGMENT = 'The line is part of a record that spans lines. Read such a file with --format json.';
 const SEVERAL = 'The line holds more than one record. Read such a file with --format json.';
@@ -51,7 +51,7 @@ export class LinesFramer extends Framer {
     if (this.skipped) return at;
     this.done = this.base + at >= this.end;
     if (this.done || text.length - at <= LIMITS.recordBytes) return at;
-    this.startSkipping(at, TOO_LONG);
+    this.startSkipping(at);
     this.skip(this.skipped!, text.subarray(at));
     return text.length;
   }
@@ -83,14 +83,14 @@ export class LinesFramer extends Framer {
     const feed = text.indexOf(LINE_FEED, at);
     const next = feed < 0 ? text.length : feed + 1;
     let stop = feed < 0 ? text.length : feed;
-    const tooLong = stop - at > LIMITS.recordBytes;
+    const isTooLong = stop - at > LIMITS.recordBytes;
     // Files that were joined end to end keep their byte-order marks.
     const hasMark = text[at] === 0xef && text[at + 1] === 0xbb && text[at + 2] === 0xbf;
     const start = skipBlanks(hasMark ? at + 3 : at);
     while (stop > start && isSpace(text[stop - 1])) stop--;
 
     let isFragment = false;
-    if (start < stop && isSpace(text[at]) && !tooLong) {
+    if (start < stop && isSpace(text[at]) && !isTooLong) {
       let after = next;
       while (after < next + LOOKAHEAD && isSpace(area[after])) after++;
       if (after === text.length && !last) return at;
@@ -99,12 +99,14 @@ export class LinesFramer extends Framer {
 
     const line = this.line + 1;
     if (feed >= 0) this.line++;
-    if (tooLong) this.reject(this.place(this.base + at, line, text.subarray(at, next), next), TOO_LONG);
-    if (tooLong || start >= stop) return next;
+    if (isTooLong)
+      this.reject(this.place(this.base + at, line, text.subarray(at, next), next), tooLong(next - at));
+    if (isTooLong || start >= stop) return next;
     const place = this.place(this.base + at, line, text.subarray(start, stop), next);
     const end = scan(start, this.mapper.root, true);
     if (end > 0 && area[skipBlanks(end)] === OPEN_BRACE) this.reject(place, SEVERAL);
-    else if (end !== stop) this.reject(place, syntaxProblem(text, start, end < 0 ? end : ~skipBlanks(end)));
+    else if (end !== stop)
+      this.reject(place, this.syntaxProblem(text, start, end < 0 ? end : ~skipBlanks(end)));
     else if (isFragment) this.reject(place, FRAGMENT);
     else this.accept(place);
     return next;

@@ -2,7 +2,6 @@ import type { Cursor } from '#contracts';
 import {
   LIMITS,
   type Mapper,
-  TOO_LONG,
   CLOSE_BRACE,
   COLON,
   COMMA,
@@ -15,7 +14,7 @@ import {
   scan,
   scanned,
 } from '#mapping';
-import { Framer, type Skipped, syntaxProblem } from './framer.js';
+import { Framer, type Skipped } from './framer.js';
 
 /** How far past a record's start or end the reader looks, to see whether it is part of a larger one. */
 const LOOKAHEAD = 1024;
@@ -71,7 +70,7 @@ export class SequenceFramer extends Framer {
       this.accept(this.place(this.base + at, line, text.subarray(at, end), end));
       return end;
     }
-    this.startSkipping(at, tooLong ? TOO_LONG : syntaxProblem(text, at, end < 0 ? end : ~after));
+    this.startSkipping(at, tooLong ? undefined : this.syntaxProblem(text, at, end < 0 ? end : ~after));
     this.previous = this.previousToken = 0;
     this.isFlat = /^\{\r?\n"/.test(text.toString('latin1', at, Math.min(at + 4, after + 1)));
     return at;

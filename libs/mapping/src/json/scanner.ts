@@ -1,5 +1,6 @@
 /**
- * Validates JSON as `JSON.parse` does and finds fields in it, in one pass and without building values.
+ * Validates JSON as `JSON.parse` does and finds fields in it, in one pass and without building values. It also takes
+ * the bare `NaN`, `Infinity` and `-Infinity` that Python and DuckDB write.
  *
  * Text is first copied into one work area. V8 compiles the address of a module's own constant array into the
  * code, and a zero after the text ends every loop without a test for the end; both save more than the copy costs.
@@ -11,13 +12,17 @@
  */
 import { BATCH_BYTES, LIMITS } from '../limits.js';
 import type { Field } from './field.js';
-import { fitsDouble } from './numbers.js';
+import { fitsDouble, fitsInt64 } from './numbers.js';
 
 const HALF = LIMITS.recordBytes + 2 * BATCH_BYTES;
 const MAX_DEPTH = LIMITS.depth;
+const WORDS = ['true', 'false', 'null', 'NaN', 'Infinity'];
 const memory = new ArrayBuffer(2 * HALF);
 const bytes = new Uint8Array(memory);
 const words = new DataView(memory);
+
+/** Where a value starts and ends in the area. */
+export type Span = readonly [start: number, end: number];
 
 const state = {
   scan: 0,
@@ -25,7 +30,12 @@ const state = {
   escapes: 0,
   /** Line ends inside the value. */
   lines: 0,
+  /** Numbers that are no double. */
   unsafeNumbers: 0,
+  /** Those of them that are no 64-bit integer either, so that Cosmos DB would round them. */
+  largeNumbers: [] as Span[],
+  /** Each bare `NaN` and `Infinity`. */
+  bareWords: [] as Span[],
   tooDeep: false,
   /** A watched field that the value has twice. */
   repeated: undefined as Field | undefined,
@@ -52,6 +62,8 @@ export function scanRecord(record: Buffer, root: Field): boolean {
 export function scan(start: number, root: Field | undefined, singleLine: boolean): number {
   state.scan++;
   state.singleLine = singleLine;
+  if (state.largeNumbers.length > 0) state.largeNumbers = [];
+  if (state.bareWords.length > 0) state.bareWords = [];
   state.escapes = state.lines = state.unsafeNumbers = 0;
   state.tooDeep = false;
   state.repeated = undefined;
@@ -96,15 +108,17 @@ function value(at: number, depth: number, field: Field | undefined): number {
   const word = words.getInt32(at, true);
   if (word === 0x65757274 || word === 0x6c6c756e) return at + 4; // true, null
   if (word === 0x736c6166 && bytes[at + 4] === 0x65) return at + 5; // false
-  return brokenWord(at);
+  return rareWord(at, at);
 }
 
-/** A word that the end of the text cuts short must fail there, and not at its start. */
-function brokenWord(at: number): number {
-  const word = bytes[at] === 0x74 ? 'true' : bytes[at] === 0x66 ? 'false' : 'null';
+/** A bare word, or a broken one. One that the end of the text cuts short must fail there, and not at its start. */
+function rareWord(start: number, at: number): number {
+  const word = WORDS.find((word) => word.charCodeAt(0) === bytes[at]) ?? 'null';
   let length = 0;
   while (length < word.length && bytes[at + length] === word.charCodeAt(length)) length++;
-  return ~(at + length);
+  if (length < word.length) return ~(at + length);
+  state.bareWords.push([start, at + length]);
+  return at + length;
 }
 
 function object(at: number, depth: number, parent: Field | undefined): number {
@@ -232,7 +246,7 @@ function digits(at: number): number {
 function number(start: number): number {
   const first = bytes[start] === 0x2d ? start + 1 : start;
   let at = bytes[first] === 0x30 ? first + 1 : digits(first);
-  if (at === first) return ~at;
+  if (at === first) return bytes[at] === 0x49 ? rareWord(start, at) : ~at;
   let doubtful = at - first > 15;
   if (bytes[at] === 0x2e) {
     const fraction = at + 1;
@@ -254,5 +268,8 @@ function number(start: number): number {
 }
 
 function checkNumber(start: number, end: number): void {
-  if (!fitsDouble(area.toString('latin1', start, end))) state.unsafeNumbers++;
+  const text = area.toString('latin1', start, end);
+  if (fitsDouble(text)) return;
+  state.unsafeNumbers++;
+  if (!fitsInt64(text)) state.largeNumbers.push([start, end]);
 }

@@ -1,0 +1,48 @@
+import type { ContainerInfo } from '../containers.js';
+import type { Cosmos } from '../cosmos.js';
+import { answerOf, type Answer } from '../faults.js';
+import { keyHeader } from '../query/container-reader.js';
+import { answerIn, writeHeaders } from './protocol.js';
+import type { Sender, Write } from './write.js';
+
+const CALLS_PER_BATCH = 4;
+
+/** Sends each document in a request of its own, as the bytes that it is. */
+export class PointSender implements Sender {
+  constructor(
+    private readonly cosmos: Cosmos,
+    protected readonly target: ContainerInfo,
+  ) {}
+
+  async send(_rangeId: string, writes: readonly Write[]): Promise<Answer[]> {
+    const answers: Answer[] = [];
+    const pending = writes.entries();
+    const work = async (): Promise<void> => {
+      for (const [index, write] of pending) answers[index] = await this.sendOne(write);
+    };
+    await Promise.all(Array.from({ length: CALLS_PER_BATCH }, work));
+    return answers;
+  }
+
+  protected async sendOne({ doc, operation, owner }: Write): Promise<Answer> {
+    const { cosmos, target } = this;
+    const link = `dbs/${target.database}/colls/${target.container}`;
+    const isRead = operation === 'Read';
+    const method = isRead ? 'GET' : 'POST';
+    try {
+      const headers: Record<string, string> = {
+        ...writeHeaders(target),
+        ...keyHeader(doc.key),
+        ...(await cosmos.authorizer.headersFor(method, isRead ? `${link}/docs/${doc.id}` : link)),
+      };
+      if (operation === 'Upsert') headers['x-ms-documentdb-is-upsert'] = 'true';
+      if (owner.lowPriority) headers['x-ms-cosmos-priority-level'] = 'Low';
+      const path = `/${encodeURI(link)}/docs${isRead ? `/${encodeURIComponent(doc.id)}` : ''}`;
+      return answerIn(await cosmos.send({ path, method, headers, body: isRead ? undefined : doc.body }));
+    } catch (error) {
+      const answer = answerOf(error);
+      if (!answer || cosmos.closed) throw error;
+      return answer;
+    }
+  }
+}

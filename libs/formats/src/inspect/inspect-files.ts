@@ -1,0 +1,48 @@
+import type { ByteSource, Mapping, PartitionKeyDefinition, Pinned, SourceFile } from '#contracts';
+import { checkMapping, type Doc, hasTtl, pinFolderTypes } from '#mapping';
+import { checkFields } from './check-fields.js';
+import { sampleFiles, spread } from './sample.js';
+
+const DOCUMENTS_GIVEN = 100;
+
+export interface InspectRequest {
+  /** The complete listing. */
+  files: readonly SourceFile[];
+  /** Those of them that this scan would newly queue, if that is not all. Only they are sampled. */
+  fresh?: readonly SourceFile[];
+  open: (file: SourceFile) => ByteSource;
+  mapping: Mapping;
+  partitionKey: PartitionKeyDefinition;
+  /** What earlier scans of the job have pinned. */
+  pinned?: Pinned;
+}
+
+export interface Inspection {
+  /** What the job must pin from now on. It holds all that was pinned before. */
+  pinned: Pinned;
+  /** Some documents as they would be sent, from all over the sample. */
+  sample: Doc[];
+  /** Whether a sampled document asks to expire. */
+  hasTtl: boolean;
+}
+
+/**
+ * The check before a load. Throws a `UsageError` that names the cause and the flag that decides, if the listing or a
+ * bounded sample shows that the load would go wrong.
+ */
+export async function inspectFiles(request: InspectRequest): Promise<Inspection> {
+  const { files, fresh = files, open, partitionKey, pinned: before = request.mapping.pinned } = request;
+  checkMapping(request.mapping, partitionKey);
+  const folders = pinFolderTypes(files, { ...request.mapping, pinned: before });
+  const pinned: Pinned = folders ? { ...before, folders } : { ...before };
+  const options = { mapping: { ...request.mapping, pinned }, partitionKey };
+  const samples = await sampleFiles(fresh, open, options);
+  const documents = samples
+    .flatMap(({ records }) => records)
+    .filter((record) => record.problem === undefined);
+  if (!pinned.fieldsChecked && pinned.format !== 1) {
+    await checkFields(samples, options);
+    if (documents.length > 0) pinned.fieldsChecked = true;
+  }
+  return { pinned, sample: spread(documents, DOCUMENTS_GIVEN), hasTtl: documents.some(hasTtl) };
+}

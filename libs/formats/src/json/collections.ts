@@ -1,0 +1,116 @@
+/** Tells a value that wraps records from a record that holds a list. It only ever decides whether to ask the user. */
+import { isObject, type JsonObject, type Path } from '#mapping';
+import { EVERY_MEMBER } from './nested.js';
+
+const DEEPEST = 4;
+const MOST_MEMBERS = 200;
+/** With this many records, and this share of its text, a collection is all that a value is for. */
+const BULK = { records: 10, share: 0.9 };
+
+const LIST_NAMES =
+  /^(values?|data|items|results?|records|rows|documents|docs|hits|entries|content|features)$/i;
+const PAGING_WORDS = new Set(
+  `count total page pages pagination paging next prev previous link links cursor token continuation offset limit
+  more meta metadata ok success status error errors took charge usage schema`.split(/\s+/),
+);
+
+/** Objects that lie side by side in an array, or in an object keyed by id. */
+export interface Collection {
+  /** As `--records-at` takes it. */
+  readonly path: Path;
+  readonly records: JsonObject[];
+  /** Whether the rest of the value only says how the records were fetched. */
+  readonly isEnveloped: boolean;
+}
+
+/** What the import needs of a record. */
+export interface Needs {
+  hasId(value: JsonObject): boolean;
+  /** Nothing where the key does not come from the record. */
+  hasKey?(this: void, value: JsonObject): boolean;
+  /** Whether a record is stored without an id of its own, and without a key of its own. */
+  readonly idIsOptional: boolean;
+  readonly keyIsOptional: boolean;
+}
+
+function isPaging(name: string): boolean {
+  return (
+    /^[@_$]/.test(name) ||
+    name.split(/[_\-. ]|(?<=[a-z])(?=[A-Z])/).some((word) => PAGING_WORDS.has(word.toLowerCase()))
+  );
+}
+
+/** Whether most of the objects share most names with the first. */
+function areAlike(objects: JsonObject[]): boolean {
+  const names = Object.keys(objects[0]);
+  const isAlike = (object: JsonObject): boolean =>
+    2 * names.filter((name) => Object.hasOwn(object, name)).length >= Math.max(1, names.length);
+  return 2 * objects.filter(isAlike).length > objects.length;
+}
+
+function* collectionsIn(value: JsonObject, path: Path, isEnveloped: boolean): Generator<Collection> {
+  const members = Object.entries(value);
+  const objects = Object.values(value).filter(isObject);
+  if (objects.length > 1 && objects.length >= BULK.share * members.length && areAlike(objects))
+    return yield {
+      path: [...path, EVERY_MEMBER],
+      records: objects,
+      isEnveloped: isEnveloped && path.length > 0,
+    };
+  const others = members.filter(([name]) => !isPaging(name));
+  for (const [name, member] of members.slice(0, MOST_MEMBERS)) {
+    const isAlone =
+      members.length === 1 ||
+      (LIST_NAMES.test(name) && (others.length === 1 || value.type === 'FeatureCollection'));
+    const below = { path: [...path, name], isEnveloped: isEnveloped && isAlone };
+    if (Array.isArray(member)) {
+      const records = member.filter(isObject);
+      const isEmptyPage = member.length === 0 && below.isEnveloped && LIST_NAMES.test(name);
+      if (2 * records.length > member.length || isEmptyPage) yield { ...below, records };
+    } else if (isObject(member) && below.path.length < DEEPEST) {
+      yield* collectionsIn(member, below.path, below.isEnveloped);
+    }
+  }
+}
+
+/**
+ * Where the records seem to be, the likeliest place first. None if the value seems to be a record itself.
+ *
+ * @param isSole Whether it is the only value that the file has shown.
+ */
+export function wrappedCollections(value: JsonObject, needs: Needs, isSole: boolean): Collection[] {
+  const hasId = needs.hasId(value);
+  const hasKey = needs.hasKey?.(value);
+  if (hasId && (hasKey !== false || needs.keyIsOptional)) return [];
+  const size = (json: unknown): number => JSON.stringify(json).length;
+  let whole: number | undefined;
+  const ranked = [...collectionsIn(value, [], true)].flatMap((collection) => {
+    const { records, isEnveloped } = collection;
+    const holdsKey = needs.hasKey !== undefined && records.some(needs.hasKey);
+    if ((hasId || hasKey) && !holdsKey) return [];
+    const holdsWhatLacks =
+      (hasKey === false && holdsKey && !needs.keyIsOptional) ||
+      (!hasId && !needs.idIsOptional && records.some((record) => needs.hasId(record)));
+    const share = size(records) / (whole ??= size(value));
+    const isBulk = records.length >= BULK.records && share > BULK.share;
+    const fillsFile = isSole && records.length > 1 && share > 0.3;
+    if (!holdsWhatLacks && !isEnveloped && !isBulk && !fillsFile) return [];
+    return { collection, rank: Number(holdsWhatLacks) + Number(isEnveloped) + share };
+  });
+  return ranked.sort((a, b) => b.rank - a.rank).map(({ collection }) => collection);
+}
+
+/** Whether the value is a table by columns, as pandas' `to_json` writes one unless it is asked for records. */
+export function isColumnar(value: JsonObject): boolean {
+  const { columns, data } = value;
+  if (Array.isArray(columns) && Array.isArray(data) && Array.isArray(data[0])) return true;
+  const members = Object.values(value);
+  const isColumn = (member: unknown): member is object =>
+    Array.isArray(member)
+      ? member.length > 1 && !member.some(isObject)
+      : isObject(member) &&
+        Object.keys(member).length > 0 &&
+        Object.keys(member).every((name) => /^\d+$/.test(name));
+  if (members.length < 2 || !members.every(isColumn)) return false;
+  return members.every((member) => Object.keys(member).length === Object.keys(members[0]).length);
+}
