@@ -17,7 +17,9 @@ const GENERATED = { generateId: true, generatePk: true };
 async function rows(content, mapping = {}, name = 'a.csv') {
   const { records, error } = await read(content, { name, mapping });
   if (error) throw error;
-  return records.map(({ raw, line, problem }) => (problem ? `${line}: ${problem}` : JSON.parse(raw.toString())));
+  return records.map(({ raw, line, problem }) =>
+    problem ? `${line}: ${problem}` : JSON.parse(raw.toString()),
+  );
 }
 const cells = async (...args) =>
   (await rows(...args)).map((row) => (typeof row === 'string' ? row : Object.values(row)));
@@ -44,7 +46,7 @@ describe('as other programs read them', () => {
     expect(records[0].raw.toString()).toBe(`{"id":"r0","pk":"a","signed":${signed},"unsigned":${unsigned}}`);
   });
 
-  test("a pandas index goes on where reading resumes", async () => {
+  test('a pandas index goes on where reading resumes', async () => {
     const from = { offset: 2, line: 2, bytes: 0 };
     const { outline } = await read(file('range-index.parquet'), { name: 'a.parquet', from });
     expect(outline.map((text) => JSON.parse(text))).toEqual(EXPECTED['range-index.parquet'].slice(2));
@@ -105,7 +107,10 @@ describe('CSV without a header', () => {
   });
 
   test('too few or too many names stop', async () => {
-    for (const columns of [['id', 'pk'], ['id', 'pk', 'a', 'b']])
+    for (const columns of [
+      ['id', 'pk'],
+      ['id', 'pk', 'a', 'b'],
+    ])
       expect(await stop('1;a;x\n2;b;y', { columns })).toMatch(/--columns names \d, but line 1 has 3 cells/);
   });
 });
@@ -168,7 +173,11 @@ describe('rows that are not data', () => {
     'id,pk,name\n--,--,----\n1,a,Jo\n2,b,Al\n\n(2 rows affected)\n',
     'id|pk|name\n--+--+----\n1|a|Jo\n2|b|Al\n(2 rows)\n',
   ])("%j: a query tool's lines are rejected", async (text) => {
-    expect(await cells(text)).toEqual([expect.stringMatching(/^2: .*dashes/), ...DATA, expect.stringMatching(/count of rows/)]);
+    expect(await cells(text)).toEqual([
+      expect.stringMatching(/^2: .*dashes/),
+      ...DATA,
+      expect.stringMatching(/count of rows/),
+    ]);
   });
 
   test('also in a file of one column', async () => {
@@ -224,20 +233,23 @@ describe('rows that are not data', () => {
   test.each(Object.keys(EXPECTED).filter((name) => name.startsWith('levels')))(
     'the header rows of %s stop it, and the advice loads it',
     async (name) => {
-      const advice = /--columns a,b,c and add --header-line (\d)/.exec(await stop(file(name), { generateId: true }));
+      const advice = /--columns a,b,c and add --header-line (\d)/.exec(
+        await stop(file(name), { generateId: true }),
+      );
       const columns = ['pk', 'a', 'b', 'c', 'd'].slice(0, EXPECTED[name][0].length);
       const mapping = { generateId: true, columns, headerLine: Number(advice[1]) };
       expect(await cells(file(name), mapping)).toEqual(EXPECTED[name]);
     },
   );
 
-  test.each(['time,heat\ns,K\n1,2\n2,3', 'name,height\n,cm\nJo,170', 'name,Sales,,Costs\nname,Q1,Q2,Q1\nJo,1,2,3'])(
-    '%j has a second header row',
-    async (text) => {
-      expect(await stop(text, GENERATED)).toContain('Lines 1 to 2');
-      expect(await cells(text, { ...GENERATED, headerLine: 1 })).toHaveLength(split(text).length - 1);
-    },
-  );
+  test.each([
+    'time,heat\ns,K\n1,2\n2,3',
+    'name,height\n,cm\nJo,170',
+    'name,Sales,,Costs\n,Q1,Q2,Q1\nJo,1,2,3',
+  ])('%j has a second header row', async (text) => {
+    expect(await stop(text, GENERATED)).toContain('Lines 1 to 2');
+    expect(await cells(text, { ...GENERATED, headerLine: 1 })).toHaveLength(split(text).length - 1);
+  });
 });
 
 describe('every line is accounted for', () => {
@@ -247,7 +259,10 @@ describe('every line is accounted for', () => {
       ignoredLines: { separator: 1, title: 1, comment: 1, blank: 4 },
       columns: ['id', 'pk'],
     });
-    const replaced = await read('x,y\n1,a', { name: 'a.csv', mapping: { columns: ['id', 'pk'], headerLine: 1 } });
+    const replaced = await read('x,y\n1,a', {
+      name: 'a.csv',
+      mapping: { columns: ['id', 'pk'], headerLine: 1 },
+    });
     expect(replaced.end).toMatchObject({ ignoredLines: { header: 1 }, columns: ['id', 'pk'] });
     expect((await read('\n;;\n', { name: 'a.csv' })).end.ignoredLines).toEqual({ blank: 2 });
   });
@@ -255,14 +270,19 @@ describe('every line is accounted for', () => {
   test('however reading resumes', async () => {
     const lines = (...choices) => fc.array(fc.constantFrom(...choices), { maxLength: 6 });
     const ends = fc.constantFrom('\n', '\r\n', '\r');
-    const property = fc.asyncProperty(lines('', 'Orders', '# note'), lines('', ',,', '1,a,x', '2,b,y', 'bad'), ends, async (above, below, end) => {
-      const text = [...above, 'id,pk,name', '0,a,x', ...below].join(end) + end;
-      const whole = await read(text, { name: 'a.csv' });
-      const ignored = Object.values(whole.end.ignoredLines ?? {}).reduce((sum, count) => sum + count, 0);
-      expect(whole.records.length + ignored).toBe(above.length + below.length + 1);
-      for (const from of [...whole.records.map(cursorAfter), whole.end])
-        expect((await read(text, { name: 'a.csv', from })).end).toEqual(whole.end);
-    });
+    const property = fc.asyncProperty(
+      lines('', 'Orders', '# note'),
+      lines('', ',,', '1,a,x', '2,b,y', 'bad'),
+      ends,
+      async (above, below, end) => {
+        const text = [...above, 'id,pk,name', '0,a,x', ...below].join(end) + end;
+        const whole = await read(text, { name: 'a.csv' });
+        const ignored = Object.values(whole.end.ignoredLines ?? {}).reduce((sum, count) => sum + count, 0);
+        expect(whole.records.length + ignored).toBe(above.length + below.length + 1);
+        for (const from of [...whole.records.map(cursorAfter), whole.end])
+          expect((await read(text, { name: 'a.csv', from })).end).toEqual(whole.end);
+      },
+    );
     await fc.assert(property, { seed: 3, numRuns: 100 });
   });
 
@@ -277,7 +297,16 @@ describe('every line is accounted for', () => {
 describe('other formats', () => {
   test.each(
     Object.entries({
-      ...{ tar: 'tar', zip: 'ZIP', xz: 'xz', lzma: 'LZMA', bzip2: 'bzip2', lz4: 'LZ4', arrow: 'Arrow', orc: 'ORC' },
+      ...{
+        tar: 'tar',
+        zip: 'ZIP',
+        xz: 'xz',
+        lzma: 'LZMA',
+        bzip2: 'bzip2',
+        lz4: 'LZ4',
+        arrow: 'Arrow',
+        orc: 'ORC',
+      },
       ...{ gzip: 'gzip', encrypted: 'encrypted Parquet' },
     }),
   )('%s is named, under any name', async (kind, word) => {
@@ -315,7 +344,9 @@ describe('reasons', () => {
 
   test('none shows a value where fields are dropped', async () => {
     const mapping = { types: [['ssn', 'number']], drop: ['ssn'] };
-    expect(await rows('id,pk,ssn\n1,a,078-05-1120', mapping)).toEqual(['2: Column "ssn" holds a value, which is not a number.']);
+    expect(await rows('id,pk,ssn\n1,a,078-05-1120', mapping)).toEqual([
+      '2: Column "ssn" holds a value, which is not a number.',
+    ]);
   });
 });
 
@@ -323,19 +354,30 @@ describe('generated ids', () => {
   const ids = (documents) => documents.filter((text) => text[0] !== '!').map((text) => JSON.parse(text).id);
   const again = async ({ name, text }, mapping) => read(text ?? file(name), { name, mapping });
 
-  test.each(FORMAT_1.map((entry) => [entry.name, entry]))('a job of format 1 reads %s as it did', async (_, entry) => {
-    const { outline, error } = await again(entry, { ...entry.mapping, pinned: { format: 1 } });
-    expect([outline, error?.reason]).toEqual([entry.documents, entry.failure]);
-  });
+  test.each(FORMAT_1.map((entry) => [entry.name, entry]))(
+    'a job of format 1 reads %s as it did',
+    async (_, entry) => {
+      const { outline, error } = await again(entry, { ...entry.mapping, pinned: { format: 1 } });
+      expect([outline, error?.reason]).toEqual([entry.documents, entry.failure]);
+    },
+  );
 
   const unchanged = ({ name, mapping, failure }) =>
     /parquet|excel|prices|key/.test(name) && name !== 'int128.parquet' && !mapping.types && !failure;
-  test.each(FORMAT_1.filter(unchanged).map((entry) => [entry.name, entry]))('a new job gives %s the same ones', async (_, entry) => {
-    expect(ids((await again(entry, entry.mapping)).outline)).toEqual(ids(entry.documents));
-  });
+  test.each(FORMAT_1.filter(unchanged).map((entry) => [entry.name, entry]))(
+    'a new job gives %s the same ones',
+    async (_, entry) => {
+      expect(ids((await again(entry, entry.mapping)).outline)).toEqual(ids(entry.documents));
+    },
+  );
 
   test.each([
-    { types: [['Price', 'number'], ['Tags', 'json']] },
+    {
+      types: [
+        ['Price', 'number'],
+        ['Tags', 'json'],
+      ],
+    },
     { types: [['price', 'number']], decimal: ',' },
     { rename: [['price', 'cost']], drop: ['tags'] },
   ])('%j does not change them', async (mapping) => {
@@ -345,7 +387,9 @@ describe('generated ids', () => {
 
   test('nor do the names in --columns', async () => {
     const entry = { name: 'a.csv', text: '1,a\n2,b' };
-    const [one, other] = await Promise.all(['n', 'm'].map((name) => again(entry, { generateId: true, columns: [name, 'pk'] })));
+    const [one, other] = await Promise.all(
+      ['n', 'm'].map((name) => again(entry, { generateId: true, columns: [name, 'pk'] })),
+    );
     expect(ids(one.outline)).toHaveLength(2);
     expect(ids(other.outline)).toEqual(ids(one.outline));
   });

@@ -218,15 +218,24 @@ function findHeader(rows: CsvRecord[], wanted: Set<string>, fixed: boolean): Omi
 function chooseDelimiter(readings: Reading[]): Reading {
   const score = ({ header, sample, named, rival }: Reading): number => {
     if (header.cells.length < 2) return named ? 4 : 0;
+    // Names that were given fit any delimiter, so there the rows must show that it splits them.
+    if (header.lines === 0 && !sample.some((row) => row.cells.length > 1)) return 0;
     const width = (rival ?? header).cells.length;
     const agreeing = sample.filter((row) => row.cells.length >= width && usedWidth(row) <= width).length;
     return (named ? 4 : 0) + 1 + (sample.length === 0 ? 1 : agreeing / sample.length);
   };
   const [best, second] = readings.toSorted((a, b) => score(b) - score(a));
-  // Names that were given fit any delimiter, so there the rows must show that it splits them.
-  const splits = ({ header, sample }: Reading): boolean =>
-    (header.lines > 0 ? [header] : sample).some((row) => row.cells.length > 1);
-  if (second && second.header.cells.length > 1 && splits(second) && score(best) - score(second) < 0.2) {
+  if (second && second.header.cells.length > 1 && score(second) > 0 && score(best) - score(second) < 0.2) {
+    // With a decimal comma in every row, commas make a title of the header, and a header of the first row.
+    const [upper, lower] = [best, second].sort((a, b) => a.header.line - b.header.line);
+    const hasNumber = ({ header }: Reading): boolean => header.cells.some((cell) => /^\d/.test(cell));
+    if (
+      lower.delimiter === ',' &&
+      upper.header.line < lower.header.line &&
+      hasNumber(lower) &&
+      !hasNumber(upper)
+    )
+      return upper;
     const [one, other] = [best, second].map(({ delimiter }) => JSON.stringify(delimiter));
     throw new AmbiguousFileError(
       'AmbiguousDelimiter',

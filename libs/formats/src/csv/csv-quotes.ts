@@ -46,8 +46,10 @@ export function joinCheck({ delimiter, spaced, header, sample }: Layout): JoinCh
     return (row) => !isQuoted && !provesQuoting(row, delimiter) && !row.text.includes(`${delimiter} `);
   }
   let shapes: ReturnType<typeof columnShapes> | undefined;
-  // Prose differs from rows in the space after its commas.
-  const isProse = (line: string): boolean => !spaced && delimiter !== '\t' && line.includes(`${delimiter} `);
+  // Prose holds no tabs, and differs from rows in the space after its commas.
+  const mayBeProse = delimiter !== '\t';
+  const isProse = (parts: string[]): boolean =>
+    !spaced && parts.slice(1).every((part) => part.startsWith(' '));
   return ({ text, cells }) => {
     const cellsOf = (line: string): string[] | undefined => {
       const plain = line.split(delimiter);
@@ -56,11 +58,13 @@ export function joinCheck({ delimiter, spaced, header, sample }: Layout): JoinCh
     };
     const isRow = (line: string): boolean => {
       const parts = cellsOf(line);
-      if (!parts || isProse(line.replace(/"[^"]*"/g, ''))) return false;
-      if (parts.every((part) => /^[\s"]*$/.test(part))) return false;
+      if (!parts || parts.every((part) => /^[\s"]*$/.test(part))) return false;
+      if (!mayBeProse) return true;
+      if (isProse(parts)) return false;
+      // Nor is it a row if it has words in all the columns that hold numbers or dates.
       shapes ??= columnShapes(sample, width);
       const agreement = shapes.flatMap((shape, index) =>
-        shape === undefined ? [] : [[shape, 'empty'].includes(shapeOf(parts[index]))],
+        shape === shapeOf(cells[index]) ? [[shape, 'empty'].includes(shapeOf(parts[index]))] : [],
       );
       return agreement.length === 0 || agreement.includes(true);
     };

@@ -100,6 +100,47 @@ describe('values', () => {
     expect(await rendered(type, [value, null], annotation)).toEqual([json, 'null']);
   });
 
+  /** The values of a column that Spark describes as this type. */
+  async function bySpark(
+    type: string,
+    data: unknown[],
+    annotation: object,
+    sparkType: string,
+    notes: object,
+  ) {
+    const description = JSON.stringify({ type: 'struct', fields: [{ name: 'v', type: sparkType }] });
+    const all = { 'sql.parquet.row.metadata': description, ...notes };
+    const file = refooter(write({ v: data }, [optional('v', { type })]), (metadata) => {
+      Object.assign(metadata.schema[1], annotation);
+      metadata.created_by = 'parquet-mr version 1.10.1';
+      metadata.key_value_metadata = Object.entries(all).map(([key, value]) => ({
+        key: `org.apache.spark.${key}`,
+        value,
+      }));
+    });
+    return (await read(file)).map((row) => JSON.parse(row.json).v);
+  }
+
+  test("Spark's intervals are durations", async () => {
+    const notes = { version: '3.5.1' };
+    expect(await bySpark('INT64', [1_500_000n], {}, 'interval day to second', notes)).toEqual(['PT1.5S']);
+    expect(await bySpark('INT32', [-14], {}, 'interval year to month', notes)).toEqual(['-P14M']);
+  });
+
+  test("Spark's Julian dates keep their day", async () => {
+    // The days since 1970 that Java's GregorianCalendar gives for these dates.
+    const days = [-719164, -354280, -141428, -141427];
+    const dates = ['0001-01-01', '1000-01-01', '1582-10-04', '1582-10-15'];
+    const date = { converted_type: 'DATE' };
+    for (const notes of [{}, { version: '2.4.8' }, { version: '3.5.1', legacyDateTime: '' }])
+      expect(await bySpark('INT32', days, date, 'date', notes)).toEqual(dates);
+    expect(await bySpark('INT32', [-719162], date, 'date', { version: '3.5.1' })).toEqual([dates[0]]);
+    const times = days.map((day) => BigInt(day) * 86_400_000n);
+    expect(await bySpark('INT64', times, { converted_type: 'TIMESTAMP_MILLIS' }, 'timestamp', {})).toEqual(
+      dates.map((text) => `${text}T00:00:00.000Z`),
+    );
+  });
+
   test("Impala's bare bytes are text", async () => {
     expect(await rendered('BYTE_ARRAY', [utf8('Zoë')], {}, 'impala version 1.3.0')).toEqual(['"Zoë"']);
   });
