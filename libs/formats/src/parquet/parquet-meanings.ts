@@ -11,8 +11,11 @@ const NAT = -MAX_INT64 - 1n;
 const [INFINITY, MINUS_INFINITY] = ['"Infinity"', '"-Infinity"'];
 const TICKS_PER_DAY = { MILLIS: 86_400_000n, MICROS: 86_400_000_000n, NANOS: 86_400_000_000_000n };
 
-/** @param plain How the column's Parquet type is rendered. It is the result where nothing more is known. */
-export function meaningOf(element: SchemaElement, hints: Hints, plain: Render): Render {
+/**
+ * Renders the values that mean more than their type says, and gives undefined for the others.
+ * @param plain How the column's Parquet type is rendered.
+ */
+export function meaningOf(element: SchemaElement, hints: Hints, plain: Render): Render | undefined {
   const { logical_type: logical, converted_type: converted, type } = element;
   const { julian } = hints;
   const hinted = fromHint(element, hints.columns.get(element) ?? {});
@@ -21,7 +24,7 @@ export function meaningOf(element: SchemaElement, hints: Hints, plain: Render): 
   if ((logical?.type ?? converted) === 'DATE') {
     return (days: number) => {
       if (Math.abs(days) >= MAX_INT32) return days > 0 ? INFINITY : MINUS_INFINITY;
-      return `"${isoDate(julian.others ? days + julianShift(days) : days)}"`;
+      return julian.others ? `"${isoDate(days + julianShift(days))}"` : undefined;
     };
   }
   if (type === 'INT96' && julian.int96) {
@@ -33,14 +36,14 @@ export function meaningOf(element: SchemaElement, hints: Hints, plain: Render): 
     };
   }
   const unit = logical?.type === 'TIMESTAMP' ? logical.unit : /^TIMESTAMP_(\w+)/.exec(converted ?? '')?.[1];
-  if (unit === undefined) return plain;
+  if (unit === undefined) return undefined;
   const perDay = TICKS_PER_DAY[unit as keyof typeof TICKS_PER_DAY];
   const hasInfinity = unit !== 'NANOS' || hints.hasInfiniteNanoseconds;
   return (ticks: bigint) => {
+    if (ticks >= 0n) return hasInfinity && ticks === MAX_INT64 ? INFINITY : undefined;
     if (ticks === NAT && unit === 'NANOS') return 'null';
-    if (hasInfinity && (ticks === MAX_INT64 || ticks <= -MAX_INT64))
-      return ticks > 0n ? INFINITY : MINUS_INFINITY;
-    if (!julian.others || ticks >= 0n) return plain(ticks as never);
+    if (hasInfinity && ticks <= -MAX_INT64) return MINUS_INFINITY;
+    if (!julian.others) return undefined;
     const days = Number((ticks + 1n) / perDay) - 1;
     return plain((ticks + BigInt(julianShift(days)) * perDay) as never);
   };

@@ -160,15 +160,10 @@ export class RowShape {
   }
 
   private renderer(element: SchemaElement): Render {
-    const plain = rendererFor(element, this.bytesAreText);
-    const meant = this.hints ? meaningOf(element, this.hints, plain) : plain;
-    if (meant !== plain) return this.rendering === 'both' ? renderBoth(plain, meant) : meant;
-    if (element.type !== 'BYTE_ARRAY' && (element.type_length ?? 0) <= MAX_ROW_BYTES) return plain;
-    return (bytes: string) => {
-      if (bytes.length <= MAX_ROW_BYTES) return plain(bytes as never);
-      this.dropped += bytes.length;
-      return undefined;
-    };
+    const plain = rendererFor(element, this.bytesAreText, (length) => void this.drop(length, ''));
+    const meant = this.hints && meaningOf(element, this.hints, plain);
+    if (!meant) return plain;
+    return this.rendering === 'both' ? renderBoth(plain, meant) : (value) => meant(value) ?? plain(value);
   }
 
   /** Passes an absent value in each of the leaves added since `first`. */

@@ -2,10 +2,11 @@ import { isUtf8 } from 'node:buffer';
 import type { SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { jsonText } from '../tabular/json-text.js';
+import { MAX_ROW_BYTES } from '../tabular/row.js';
 import { isoDate, isoTime, isoTimestamp, sparkTimestamp } from './parquet-times.js';
 
 /**
- * A stored value as JSON, or undefined when it is invalid. It takes what the column's
+ * A stored value as JSON, or undefined when it is invalid or too long. It takes what the column's
  * physical type decodes to: a boolean, a number, a bigint, or bytes as a Latin-1 string.
  */
 export type Render = (value: never) => string | undefined;
@@ -13,7 +14,17 @@ export type Render = (value: never) => string | undefined;
 const FRACTION_DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 const NOT_PLAIN_ASCII = /[^ !#-[\]-~]/;
 
-export function rendererFor(element: SchemaElement, bytesAreText: boolean): Render {
+/** @param tooLong Is told the length of a value that no row could hold. */
+export function rendererFor(
+  element: SchemaElement,
+  bytesAreText: boolean,
+  tooLong: (length: number) => undefined,
+): Render {
+  const bounded = (render: (bytes: string) => string | undefined) => (bytes: string) =>
+    bytes.length > MAX_ROW_BYTES ? tooLong(bytes.length) : render(bytes);
+  const escaped = bounded(escapedString);
+  const string = (bytes: string): string | undefined =>
+    NOT_PLAIN_ASCII.test(bytes) ? escaped(bytes) : `"${bytes}"`;
   const { type, logical_type: logical, converted_type: converted } = element;
   const kind = logical?.type ?? converted;
   if (logical?.type === 'TIMESTAMP' || logical?.type === 'TIME') {
@@ -36,7 +47,7 @@ export function rendererFor(element: SchemaElement, bytesAreText: boolean): Rend
     case 'ENUM':
       return string;
     case 'JSON':
-      return (bytes: string) => jsonText(utf8(bytes) ?? '');
+      return bounded((bytes) => jsonText(utf8(bytes) ?? ''));
     case 'UUID':
       return (bytes: string) => `"${hex(bytes).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}"`;
     case 'FLOAT16':
@@ -59,7 +70,7 @@ export function rendererFor(element: SchemaElement, bytesAreText: boolean): Rend
     case 'DOUBLE':
       return double;
     default:
-      return bytesAreText && type === 'BYTE_ARRAY' && !kind ? string : base64;
+      return bytesAreText && type === 'BYTE_ARRAY' && !kind ? string : bounded(base64);
   }
 }
 
@@ -80,8 +91,7 @@ function utf8(bytes: string): string | undefined {
   return isUtf8(buffer) ? buffer.toString() : undefined;
 }
 
-function string(bytes: string): string | undefined {
-  if (!NOT_PLAIN_ASCII.test(bytes)) return `"${bytes}"`;
+function escapedString(bytes: string): string | undefined {
   const text = utf8(bytes);
   return text && JSON.stringify(text);
 }

@@ -19,11 +19,13 @@ export function versionsOf(json: string): [original: string, current: string] {
   return [json.replace(VERSIONS, '$1'), json.replace(VERSIONS, '$2')];
 }
 
+/** @param current Gives undefined for a value that is rendered as it was. */
 export function renderBoth(original: Render, current: Render): Render {
   return (value) => {
     const json = current(value);
+    if (json === undefined) return original(value);
     try {
-      return json && twoVersions(original(value) ?? json, json);
+      return twoVersions(original(value) ?? json, json);
     } catch {
       // Format 1 could not read this value, so it gave the row no id.
       return json;
