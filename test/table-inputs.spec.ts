@@ -5,6 +5,8 @@ import { parquetWriteBuffer } from 'hyparquet-writer';
 import { AmbiguousFileError } from '#formats';
 import { cursorAfter } from '#mapping';
 import { read, sourceOf } from '../libs/formats/src/reading.fixture.js';
+import { Pipeline } from './support/pipeline.fixture.js';
+import { World } from './support/world.js';
 
 /* Files and expected values come from other programs: see tables/make-files.py and tables/record-format-1.mjs. */
 const fixture = (name) => readFileSync(join(import.meta.dirname, 'tables', name));
@@ -323,6 +325,10 @@ describe('other formats', () => {
     expect(await stop('<?xml version="1.0"?>\n<a>\n</a>', GENERATED, 'a')).toContain('XML');
   });
 
+  test('JSON Lines is not read as CSV', async () => {
+    expect(await stop('{"n":1,"m":2}\n{"n":3,"m":4}', GENERATED)).toContain('--format jsonl');
+  });
+
   test.each(['PARENT', 'PK', 'ORC', 'BZh', 'Obj'])('a header may start with %s', async (name) => {
     expect(await rows(`${name}_no,n\nx\0y,1`, GENERATED, 'a')).toEqual([{ [`${name}_no`]: 'x\0y', n: '1' }]);
   });
@@ -400,5 +406,96 @@ describe('generated ids', () => {
     expect(records[2].problem).toContain('totals');
     const { outline } = await read(records[2].raw, { name: 'rejects.jsonl', mapping });
     expect(JSON.parse(outline[0])).toMatchObject({ pk: 'Total', price: 1002 });
+  });
+});
+
+describe('in the container', () => {
+  let world, pipeline;
+  let count = 0;
+  beforeAll(async () => {
+    world = await World.start({ cosmos: { throttle: false, partitions: 2 } });
+    pipeline = new Pipeline(world, 'import');
+  });
+  afterAll(() => pipeline.close());
+
+  /** Loads one file, into a container of its own. */
+  function loader(name, content) {
+    const container = `table${++count}`;
+    world.write(`${container}/${name}`, content);
+    return async (mapping = {}) => {
+      const { job } = await pipeline.load(container, { container, mapping });
+      const stored = world.stored(container).map((text) => JSON.parse(text));
+      return { stored, rejected: (await pipeline.rejects(job)).map(({ line }) => line) };
+    };
+  }
+
+  test.each([
+    [
+      'a.csv',
+      '501,north\n502,south',
+      /--columns/,
+      { columns: ['id', 'pk'] },
+      [
+        { id: '501', pk: 'north' },
+        { id: '502', pk: 'south' },
+      ],
+    ],
+    [
+      'a.tsv',
+      'id\tpk\n1\t"Wait\n2\tA 36"',
+      /--quote none/,
+      { quote: 'none' },
+      [
+        { id: '1', pk: '"Wait' },
+        { id: '2', pk: 'A 36"' },
+      ],
+    ],
+    [
+      'a.csv',
+      'id,pk,v\n,,sum\nr,a,3',
+      /--header-line 2/,
+      { columns: ['id', 'pk', 'sum'], headerLine: 2 },
+      [{ id: 'r', pk: 'a', sum: '3' }],
+    ],
+    ['a.tar.gz', file('tar.bin'), /tar archive/, undefined, undefined],
+  ])(
+    '%s stops before any write (case %#), and its flag loads it',
+    async (name, content, cause, flags, stored) => {
+      const load = loader(name, content);
+      const requests = world.cosmos.record();
+      await expect(load()).rejects.toThrow(cause);
+      expect(requests.filter(({ kind }) => kind === 'batch')).toEqual([]);
+      if (flags) expect(await load(flags)).toEqual({ stored, rejected: [] });
+    },
+  );
+
+  test('a report gives its data alone', async () => {
+    const load = loader('a.csv', 'id,pk,n\n--,--,-\na,x\0,1\nb,y,2\nTotal,,3\n\n(3 rows affected)\n');
+    expect(await load()).toEqual({
+      stored: [
+        { id: 'a', pk: 'x\0', n: '1' },
+        { id: 'b', pk: 'y', n: '2' },
+      ],
+      rejected: [2, 5, 7],
+    });
+  });
+
+  test.each(['pandas-durations.parquet', 'infinite.parquet', 'polars.parquet'])('%s', async (name) => {
+    const { stored } = await loader(name, file(name))();
+    expect(stored).toHaveLength(EXPECTED[name].length);
+    expect(stored).toEqual(expect.arrayContaining(EXPECTED[name]));
+  });
+
+  test('128-bit integers can be kept as text', async () => {
+    const load = loader('a.parquet', file('int128.parquet'));
+    expect((await load({ largeNumbers: 'text' })).stored).toEqual(EXPECTED['int128.parquet']);
+  });
+
+  test('loading again with --types doubles nothing', async () => {
+    const load = loader('a.csv', 'pk,price\na,1.50\n');
+    const [{ id }] = (await load({ generateId: true })).stored;
+    expect((await load({ generateId: true, types: [['price', 'number']] })).stored).toEqual([
+      { id, pk: 'a', price: 1.5 },
+    ]);
   });
 });

@@ -80,7 +80,7 @@ pl.DataFrame({
     "signed": pl.Series([2**40, -5, None], dtype=pl.Int128),
 }).write_parquet("polars.parquet")
 expected["polars.parquet"] = by_polars(pl.read_parquet("polars.parquet"))
-pl.DataFrame({**keyed(1), "signed": pl.Series([-(2**127)], dtype=pl.Int128), "unsigned": pl.Series([2**128 - 1], dtype=pl.UInt128)}).write_parquet("int128.parquet")
+pl.DataFrame({**keyed(1), "signed": pl.Series([1 - 2**127], dtype=pl.Int128), "unsigned": pl.Series([2**128 - 1], dtype=pl.UInt128)}).write_parquet("int128.parquet")
 expected["int128.parquet"] = by_polars(pl.read_parquet("int128.parquet").cast(pl.String))
 
 periods = {name: pd.PeriodIndex(["1969-11-20", "2026-02-02"], freq=name) for name in ["Y", "Q", "Q-MAR", "M", "W", "W-WED", "B", "D"]}

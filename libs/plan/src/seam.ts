@@ -45,8 +45,8 @@ export async function findSeam(source: ByteSource, options: ReadOptions): Promis
   const markBytes = stored.indexOf(BYTE_ORDER_MARK) === 0 ? BYTE_ORDER_MARK.length : 0;
   const gap = stored.subarray(markBytes + first.nextOffset - 1, markBytes + second.offset);
   const state = first.nextState;
-  // Only JSON has a state.
-  if (state === undefined)
+  // The only state of CSV is its count of blank lines.
+  if (state === undefined || state.startsWith('blank:'))
     return /^[\r\n]/.test(gap.toString()) ? { bytes: Buffer.of(gap[0]), state, markBytes } : undefined;
   // A first name that all records share tells them from most objects inside them.
   const name = second.raw.subarray(0, second.raw.indexOf(':') + 1);

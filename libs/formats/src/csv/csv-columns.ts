@@ -1,5 +1,5 @@
 import type { FieldType, Mapping } from '#contracts';
-import { planMapping, booleanOf } from '#mapping';
+import { booleanOf, hidesFields, planMapping } from '#mapping';
 import { AmbiguousFileError } from '../ambiguous-file-error.js';
 import { type Layout, majority, usedWidth } from './csv-layout.js';
 import { type DecimalMark, isAmbiguous, provenMarks, readNumber } from './csv-numbers.js';
@@ -48,7 +48,7 @@ export class CsvColumns {
     readonly names: readonly string[],
   ) {
     this.isFormat1 = mapping.pinned?.format === 1;
-    this.showsValues = !mapping.drop?.length;
+    this.showsValues = !hidesFields(mapping);
     const usual = majority(layout.sample.map((row) => row.cells.length)) ?? 0;
     this.widths = [names.length, layout.header.cells.length, Math.max(names.length, usual)];
 

@@ -1,5 +1,6 @@
 /* Whether the line that was taken for the header is one. These checks only stop a file; none skips a row. */
 import { AmbiguousFileError } from '../ambiguous-file-error.js';
+import { jsonText } from '../tabular/json-text.js';
 import { isRuler } from './csv-report-rows.js';
 import type { CsvRecord } from './csv-scanner.js';
 import { columnShapes, isValue, shapeOf } from './csv-shapes.js';
@@ -45,6 +46,16 @@ export function refuseDataAsHeader(header: CsvRecord, sample: readonly CsvRecord
   throw new AmbiguousFileError(
     'NoHeader',
     `Line ${header.line} looks like data, not like a header. If the file has no header, name its columns with --columns a,b,c. If that line is the header, add --header-line ${header.line}.`,
+  );
+}
+
+/** JSON Lines has commas too, and gets here under a wrong name or `--format`, as a file of rejected records may. */
+export function refuseJsonLines(head: Buffer): void {
+  const line = head.toString('latin1', 0, 1) === '{' ? head.toString().split(/[\r\n]/, 1)[0] : '';
+  if (jsonText(line) === undefined) return;
+  throw new AmbiguousFileError(
+    'WrongFormat',
+    'The file is declared as CSV, but starts with a JSON object. Read it with --format jsonl. If it is CSV, name its header with --header-line, or 0 for none.',
   );
 }
 

@@ -1,7 +1,12 @@
 import type { Mapping } from '#contracts';
 import { formatBytes } from '#runtime';
 import { AmbiguousFileError } from '../ambiguous-file-error.js';
-import { refuseDataAsHeader, refuseHeaderAsData, refuseStackedHeader } from './csv-header.js';
+import {
+  refuseDataAsHeader,
+  refuseHeaderAsData,
+  refuseJsonLines,
+  refuseStackedHeader,
+} from './csv-header.js';
 import { format1JoinCheck, refuseUnclearQuotes } from './csv-quotes.js';
 import { type CsvRecord, CsvScanner, type Dialect, isBlank } from './csv-scanner.js';
 
@@ -48,6 +53,7 @@ export function findLayout(
 ): Layout | undefined {
   const cut = start.length > HEAD_BYTES;
   const head = start.subarray(0, HEAD_BYTES);
+  if (mapping.headerLine === undefined && mapping.pinned?.format !== 1) refuseJsonLines(head);
   const declared = /^("?)sep=([^\r\n"])\1[,;\t|]*(?:[\r\n]|$)/i.exec(head.toString('utf8', 0, 1024))?.[2];
   const tabs = mapping.format ? mapping.format === 'tsv' : /\.tsv(\.\w+)?$/i.test(name);
   const given = mapping.delimiter ?? declared ?? (tabs ? '\t' : undefined);
