@@ -7,7 +7,10 @@ const tests = ['**/*.spec.ts', '**/*.fixture.ts'];
 
 /** Modules that only some folders may import. */
 const owned = [
-  { modules: '^#(scanner|ingester|tracker)$', owners: ['apps/cli'] },
+  { modules: '^#(scanner|ingester|tracker)$', owners: ['apps/library'] },
+  { modules: '^#library$', owners: ['apps/cli'] },
+  { modules: '^#platform/process$', owners: ['apps/cli', 'apps/scanner', 'apps/ingester', 'apps/tracker'] },
+  { modules: '^(prom-client|@nestjs/platform-express)$', owners: ['libs/platform'] },
   { modules: '^#sandbox$', owners: ['apps/cli'] },
   { modules: '^@azure/(cosmos|core-rest-pipeline)', owners: ['libs/cosmos', 'libs/sandbox'] },
   { modules: '^@azure/service-bus', owners: ['libs/queue'] },

@@ -9,7 +9,7 @@ export default {
   maxConcurrency: 100,
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
-    '^#queue/nest$': '<rootDir>/libs/queue/src/nest/index.ts',
+    '^#(\\w+)/(\\w+)$': '<rootDir>/libs/$1/src/$2/index.ts',
     '^#(scanner|ingester|tracker|library)$': '<rootDir>/apps/$1/src/index.ts',
     '^#(?!package$)(\\w+)$': '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',

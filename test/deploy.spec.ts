@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { COMMANDS, flagOf, resolveSettings, SETTINGS, settingsOf, variableOf } from '#settings';
 import type { CommandName } from '#settings';
 import { statusContainerPlan } from '#status';
-import { parseCommandLine } from '../apps/cli/src/program.js';
+import { parseCommandLine } from '#platform/process';
 import { MAX_DELIVERIES } from '../libs/queue/src/base-broker.js';
 import { emulatorQueues, OUR_IMAGE, read, STACKS } from './compose.fixture.js';
 import { ROOT } from './support/cli-process.js';

@@ -1,6 +1,5 @@
 import { fileTaskSchema } from '#contracts';
 import { deadFileOf, retryDeadFiles, steer, taskEnvelope } from '#jobs';
-import { createScanner } from '#scanner';
 import { until } from './support/cli-process.js';
 import { withPipeline } from './support/pipeline.fixture.js';
 import { jsonLines, records, texts } from './support/records.fixture.js';
@@ -106,7 +105,7 @@ scenario('a job whose scanner died half-way ends only once the scan is run again
   const send = dying.broker.send.bind(dying.broker);
   dying.broker.send = (queue, envelopes) =>
     send(queue, envelopes.slice(0, 2)).then(() => new Promise(() => {}));
-  p.scanner = await createScanner(dying);
+  p.scanner = await p.startScanner(dying);
   const { job, scan } = await p.open('in');
   void scan();
   await p.work();

@@ -32,7 +32,7 @@ test.concurrent(
 
       const metrics = await Promise.all(urls.map(async (url) => (await fetch(`${url}/metrics`)).text()));
       const created = metrics.map((text) =>
-        Number(/^cosmos_ingest_records_total\{result="created"\} (\d+)$/m.exec(text)?.[1] ?? 0),
+        Number(/^cosmos_ingest_records_total\{job="\w+",result="created"\} (\d+)$/m.exec(text)?.[1] ?? 0),
       );
       expect(created.reduce((sum, count) => sum + count)).toBe(5000);
 

@@ -5,7 +5,9 @@ function cell(text: string): string {
 }
 
 function section(group: GroupName): string[] {
-  const commands = Object.entries(COMMANDS).filter(([, { groups }]) => (groups as string[]).includes(group));
+  const commands = Object.entries(COMMANDS).filter(([, { groups }]) =>
+    (groups as readonly string[]).includes(group),
+  );
   const rows = settingsIn(group).map((name) => {
     const { value, help, default: usual } = SETTINGS[name];
     const flag = value ? `${flagOf(name)} ${value}` : flagOf(name);

@@ -79,7 +79,7 @@ try {
   // The sandbox keeps this process busy for longer than an idle connection stays open.
   const metrics = async (): Promise<string> =>
     (await fetch(`${url}/metrics`, { headers: { connection: 'close' } })).text();
-  while (!(await metrics()).includes('{state="queued"} 10000')) await sleep(500);
+  while (!(await metrics()).includes(',state="queued"} 10000')) await sleep(500);
 
   const cost = async (name: string): Promise<void> => {
     const read = async (): Promise<number[]> => [

@@ -1,17 +1,17 @@
 import { hasEnded } from '#contracts';
 import { Cosmos } from '#cosmos';
-import { startIngester } from '#ingester';
+import { IngesterModule, IngesterService } from '#ingester';
 import { CosmosAccount, Connections } from '#jobs';
+import { Application, PlatformService } from '#platform/nest';
 import { connectServiceBus, MemoryBroker } from '#queue';
-import { configureLog, Limiter } from '#runtime';
-import { createScanner } from '#scanner';
+import { Limiter, SILENT } from '#runtime';
+import { ScannerModule, ScannerService } from '#scanner';
+import { resolveSettings } from '#settings';
 import { Sources } from '#sources';
 import { JobView, rejectedRecords } from '#status';
-import { startTracker } from '#tracker';
+import { TrackerModule, TrackerService } from '#tracker';
 import { until } from './cli-process.js';
 import { World } from './world.js';
-
-configureLog({ write: () => undefined });
 
 /** The three services inside the test's own process, each with its own connections. */
 export class Pipeline {
@@ -48,7 +48,7 @@ export class Pipeline {
 
   /** Opens a job on a source below the scratch folder, or in storage. */
   async open(source, request = {}) {
-    this.scanner ??= await createScanner(await this.own());
+    this.scanner ??= await this.startScanner(await this.own());
     return this.scanner.open({
       ...{
         database: 'db',
@@ -67,18 +67,21 @@ export class Pipeline {
     return (await this.open(source, request)).scan();
   }
 
-  async ingester(options = {}) {
-    const onFatal = (error) => this.fatal.push(error);
-    return this.#keep(
-      await startIngester(await this.connect(options), { writer: 'batch', onFatal, ...options }),
+  async startScanner(connections) {
+    return (await this.#start(ScannerModule, ScannerService, connections)).worker;
+  }
+
+  async ingester({ credential, storage, ...settings } = {}) {
+    return this.#start(
+      IngesterModule,
+      IngesterService,
+      await this.connect({ credential, storage }),
+      settings,
     );
   }
 
   async tracker() {
-    const onFatal = (error) => this.fatal.push(error);
-    return this.#keep(
-      await startTracker(await this.connect(), { statusContainer: 'import-status', onFatal }),
-    );
+    return this.#start(TrackerModule, TrackerService, await this.connect());
   }
 
   /** Scans, starts one of each service unless they run already, and waits for the job's end. */
@@ -130,11 +133,19 @@ export class Pipeline {
     await this.world.close();
   }
 
-  #keep(service) {
-    let stopped;
-    const stop = () => (stopped ??= service.stop());
-    this.#closers.push(stop);
-    return { ...service, stop };
+  async #start(module, worker, connections, changes = {}) {
+    const settings = { ...resolveSettings('ingester', {}, {}), ...changes };
+    const app = await Application.start([module], {
+      settings,
+      logger: SILENT,
+      role: 'service',
+      via: this.via,
+      connections,
+    });
+    const { lifetime } = app;
+    lifetime.signal.addEventListener('abort', () => lifetime.failure && this.fatal.push(lifetime.failure));
+    this.#closers.push(() => app.stop());
+    return { worker: app.get(worker), ready: () => app.get(PlatformService).ready, stop: () => app.stop() };
   }
 }
 

@@ -1,11 +1,13 @@
-import type { Settings } from '#settings';
+import type { CommonOptions } from '#library';
+import type { Invocation } from '#platform/process';
+import { optionsFrom } from '#settings';
 
-export const EXIT = { ok: 0, failed: 1, usage: 2, rejected: 3 } as const;
+export { EXIT, stopSignal, type Invocation } from '#platform/process';
 
-/** What a command is given. It resolves to its exit code. */
-export interface Invocation {
-  args: string[];
-  settings: Settings;
-}
-
+/** It resolves to its exit code. */
 export type Command = (invocation: Invocation) => Promise<number>;
+
+/** What the library needs in order to run with a command line's settings. */
+export function optionsOf({ settings, logger }: Invocation): CommonOptions {
+  return { ...optionsFrom(settings), logger };
+}

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import type { Logger } from '#runtime';
 import { startAzurite, startCosmos, startServiceBus } from '#sandbox';
 import type { Settings } from '#settings';
 
@@ -18,13 +19,13 @@ export interface LocalServers {
 }
 
 /** A server without an address of its own gets a free port on loopback and a random key. */
-export async function startLocalServers({
-  cosmosListen,
-  busListen,
-}: Partial<Settings> = {}): Promise<LocalServers> {
+export async function startLocalServers(
+  logger: Logger,
+  { cosmosListen, busListen }: Partial<Settings> = {},
+): Promise<LocalServers> {
   const [cosmos, bus, storage] = await Promise.all([
     startCosmos(cosmosListen && { ...cosmosListen, key: EMULATOR_KEYS.cosmos }),
-    startServiceBus(busListen && { ...busListen, key: EMULATOR_KEYS.bus }),
+    startServiceBus({ logger, ...(busListen && { ...busListen, key: EMULATOR_KEYS.bus }) }),
     startAzurite(),
   ]);
   return {

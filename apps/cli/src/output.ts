@@ -1,20 +1,7 @@
-import { once } from 'node:events';
+import { printLine } from '#platform/process';
 import { printable } from '#runtime';
 
-/* Results go to stdout through here. Whatever came from a file or a service stays text. */
-
-export function printLine(line = ''): void {
-  process.stdout.write(`${printable(line)}\n`);
-}
-
-export function printJson(value: unknown): void {
-  printLine(JSON.stringify(value));
-}
-
-/** For long output: resolves once stdout can take more. */
-export async function drained(): Promise<void> {
-  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
-}
+export { printJson, printLine } from '#platform/process';
 
 /** Columns padded to their widest cell. */
 export function printTable(rows: string[][], indent = ''): void {

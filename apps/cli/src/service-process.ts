@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { EXIT_WITH_PARENT, log, sleep, type LogLevel } from '#runtime';
+import { EXIT_WITH_PARENT, sleep, type LogLevel, type Logger } from '#runtime';
 
 const MAIN = fileURLToPath(new URL('./main.js', import.meta.url));
 
@@ -24,6 +24,7 @@ export function spawnService(
   name: string,
   args: string[],
   env: NodeJS.ProcessEnv,
+  logger: Logger,
   onFatal: (error: Error) => void,
 ): ServiceProcess {
   const child = spawn(process.execPath, ['--import', EXIT_WITH_PARENT, MAIN, ...args], {
@@ -40,7 +41,7 @@ export function spawnService(
         : { level: 'warn', message: line };
       if (entry.url) resolve(entry.url);
       else if (entry.file || entry.level !== 'info')
-        log[entry.level ?? 'info'](`${entry.message} (${name})`, { file: entry.file });
+        logger[entry.level ?? 'info'](`${entry.message} (${name})`, { file: entry.file });
     });
   });
   const ready = listening.then(async (url) => {

@@ -1,3 +1,3 @@
-export { startIngester } from './ingester.module.js';
-export type { IngesterOptions } from './ingester.service.js';
-export { Meter } from './meter.js';
+export * from './ingester.application.js';
+export { IngesterModule } from './ingester.module.js';
+export { IngesterService } from './ingester.service.js';

@@ -1,27 +1,21 @@
-import { Module, type DynamicModule } from '@nestjs/common';
-import { Connections } from '#jobs';
-import { startQueueService, type QueueService } from '#queue/nest';
+import { Module } from '@nestjs/common';
+import { PLATFORM_OPTIONS, type PlatformOptions } from '#platform/nest';
+import { Lifetime } from '#runtime';
 import { IngesterController } from './ingester.controller.js';
 import { INGESTER_OPTIONS, IngesterService, type IngesterOptions } from './ingester.service.js';
+import { ProcessPool } from './process-pool.js';
 
-@Module({ controllers: [IngesterController], providers: [IngesterService] })
-export class IngesterModule {
-  static with(connections: Connections, options: IngesterOptions): DynamicModule {
-    const providers = [
-      { provide: Connections, useValue: connections },
-      { provide: INGESTER_OPTIONS, useValue: options },
-    ];
-    return { module: IngesterModule, providers };
-  }
+function ingesterOptions({ settings }: PlatformOptions, lifetime: Lifetime): IngesterOptions {
+  return { writer: settings.writer, concurrency: settings.concurrency, onFatal: lifetime.fail };
 }
 
-export function startIngester(
-  connections: Connections,
-  options: IngesterOptions,
-): Promise<QueueService<IngesterService>> {
-  return startQueueService(IngesterModule.with(connections, options), IngesterService, {
-    broker: connections.broker,
-    queue: 'files',
-    onFatal: options.onFatal,
-  });
-}
+@Module({
+  controllers: [IngesterController],
+  providers: [
+    { provide: INGESTER_OPTIONS, useFactory: ingesterOptions, inject: [PLATFORM_OPTIONS, Lifetime] },
+    IngesterService,
+    ProcessPool,
+  ],
+  exports: [IngesterService, ProcessPool],
+})
+export class IngesterModule {}

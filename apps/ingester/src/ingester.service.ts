@@ -1,16 +1,16 @@
 import { hostname } from 'node:os';
-import { Inject, Injectable } from '@nestjs/common';
+import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { fileTaskSchema, type Failure } from '#contracts';
 import { TargetGoneError, type WriterKind } from '#cosmos';
 import { Connections, steer, taskEnvelope } from '#jobs';
 import type { DeliveryContext, Outcome } from '#queue';
-import { abortable, AccessError, backoff, FileError, log, messageOf, sleep, UsageError } from '#runtime';
+import { abortable, AccessError, backoff, FileError, messageOf, sleep, UsageError, Logger } from '#runtime';
 import { Intake } from './intake.js';
 import { Interruption } from './interruption.js';
-import type { Meter } from './meter.js';
 import { Reporter } from './reporter.js';
 import { Sessions } from './sessions.js';
 import { TaskRun, type Worker } from './task-run.js';
+import type { JobUsage } from './usage.js';
 
 export const INGESTER_OPTIONS = Symbol('IngesterOptions');
 
@@ -39,20 +39,25 @@ function failureOf(error: Error): Failure {
 
 /** Turns each message of the files queue into an outcome. */
 @Injectable()
-export class IngesterService {
+export class IngesterService implements OnApplicationBootstrap {
   private readonly worker: Worker;
   private readonly runs = new Set<TaskRun>();
   private readonly leaving = new AbortController();
-  private readonly timer: NodeJS.Timeout;
+  private timer?: NodeJS.Timeout;
 
   constructor(
     connections: Connections,
     @Inject(INGESTER_OPTIONS) private readonly options: IngesterOptions,
+    private readonly logger: Logger,
   ) {
     const name = `${hostname()}-${process.pid}`;
-    const sessions = new Sessions(connections.account, name, options.writer);
+    const sessions = new Sessions(connections.account, name, options.writer, logger);
     const intake = new Intake(options.concurrency);
-    this.worker = { name, connections, sessions, intake, reporter: new Reporter(connections.broker) };
+    this.worker = { name, connections, sessions, intake, logger, reporter: new Reporter(connections.broker) };
+  }
+
+  onApplicationBootstrap(): void {
+    const { intake, sessions } = this.worker;
     this.timer = setInterval(() => {
       intake.adapt(sessions.underfedPartitions());
       void sessions.closeIdle();
@@ -63,8 +68,9 @@ export class IngesterService {
     return this.leaving.signal.aborted ? 0 : this.worker.intake.capacity();
   }
 
-  usage(): { files: number; work: Meter } {
-    return { files: this.worker.intake.files, work: this.worker.sessions.work() };
+  /** Each job's work since the last call. */
+  takeUsage(): JobUsage[] {
+    return this.worker.sessions.takeUsage();
   }
 
   async take(body: unknown, delivery: DeliveryContext): Promise<Outcome> {
@@ -80,7 +86,7 @@ export class IngesterService {
     try {
       await run.execute();
       // An import shows a progress bar instead.
-      log[this.worker.connections.via === 'import' ? 'debug' : 'info']('Finished', {
+      this.logger[this.worker.connections.via === 'import' ? 'debug' : 'info']('Finished', {
         job: task.job,
         file: task.file.name,
         part: task.part?.index,
@@ -119,11 +125,11 @@ export class IngesterService {
       if (cause instanceof Interruption || cause instanceof AccessError) return this.answer(run, cause);
     }
     if (error instanceof FileError) {
-      log.error(failure.message, fields);
+      this.logger.error(failure.message, fields);
       await run.report('failed', failure);
       return { kind: 'dead-letter', reason: failure.reason, description: failure.message };
     }
-    log.warn(`It will be tried again: ${failure.message}`, fields);
+    this.logger.warn(`It will be tried again: ${failure.message}`, fields);
     await run.report('queued', failure);
     await sleep(backoff(run.redeliveries, 500, 30_000), run.signal);
     return { kind: 'retry' };
@@ -132,7 +138,7 @@ export class IngesterService {
   private async putDown(run: TaskRun, kind: Interruption['kind']): Promise<Outcome> {
     if (kind === 'obsolete') return DONE;
     if (kind === 'lock-lost') {
-      log.warn('Its lock was lost, so it is left to the next delivery.', {
+      this.logger.warn('Its lock was lost, so it is left to the next delivery.', {
         job: run.task.job,
         file: run.task.file.name,
       });
@@ -167,7 +173,7 @@ export class IngesterService {
           steer(session.store, task.job, control, message).then(() => session.refresh()),
           this.leaving.signal,
         );
-        log.error(message, { job: task.job, file: task.file.name });
+        this.logger.error(message, { job: task.job, file: task.file.name });
       }
     } catch (cause) {
       if (!(cause instanceof Interruption)) {

@@ -1,6 +1,6 @@
 import type { Heartbeat, Job } from '#contracts';
 import { RuBudget, type BulkWriter } from '#cosmos';
-import { AccessError, log, messageOf, repeat, sleep } from '#runtime';
+import { AccessError, messageOf, repeat, sleep, type Logger } from '#runtime';
 import type { StatusStore } from '#status';
 import { Interruption } from './interruption.js';
 import { Meter } from './meter.js';
@@ -36,13 +36,19 @@ export class JobSession {
     readonly store: StatusStore,
     private readonly worker: string,
     public job: Job,
+    private readonly logger: Logger,
   ) {}
 
   /** Undefined when the job is not in the status container. */
-  static async open(store: StatusStore, id: string, worker: string): Promise<JobSession | undefined> {
+  static async open(
+    store: StatusStore,
+    id: string,
+    worker: string,
+    logger: Logger,
+  ): Promise<JobSession | undefined> {
     const job = await store.awaitJob(id);
     if (!job) return undefined;
-    const session = new JobSession(store, worker, job);
+    const session = new JobSession(store, worker, job, logger);
     if (job.maxRu) await session.beat();
     void session.watch();
     return session;
@@ -85,7 +91,7 @@ export class JobSession {
     const rest = (): number => (this.job.maxRu ? CAPPED_POLL_MS : POLL_MS);
     const onError = (error: Error): void => {
       if (error instanceof AccessError) this.members.forEach((member) => member.stop(error));
-      else log.warn(`Cannot keep in touch with the job: ${messageOf(error)}`, { job: this.job.job });
+      else this.logger.warn(`Cannot keep in touch with the job: ${messageOf(error)}`, { job: this.job.job });
     };
     await sleep(CAPPED_POLL_MS, signal);
     await Promise.all([

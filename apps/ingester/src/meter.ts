@@ -1,5 +1,4 @@
 import type { WriteResult } from '#cosmos';
-import type { Metric } from '#runtime';
 
 /** As `counts[result]++`, which is several times slower. */
 export function countResult(counts: Record<WriteResult, number>, result: WriteResult): void {
@@ -24,24 +23,9 @@ export class Meter {
     return this.created + this.replaced + this.skipped + this.rejected;
   }
 
-  add(other: Meter): this {
-    for (const name of Object.keys(this) as Exclude<keyof Meter, 'records' | 'add' | 'metrics'>[])
-      this[name] += other[name];
+  add(other: Meter, times = 1): this {
+    for (const name of Object.keys(this) as Exclude<keyof Meter, 'records' | 'add'>[])
+      this[name] += other[name] * times;
     return this;
-  }
-
-  metrics(): Metric[] {
-    const { created, replaced, skipped, rejected } = this;
-    return [
-      {
-        name: 'records_total',
-        help: 'Records settled.',
-        label: 'result',
-        value: { created, replaced, skipped, rejected },
-      },
-      { name: 'throttled_operations_total', help: 'Writes answered with 429.', value: this.throttled },
-      { name: 'request_units_total', help: 'RU charged for writes.', value: this.requestCharge },
-      { name: 'source_bytes_total', help: 'Bytes of source files loaded.', value: this.bytes },
-    ];
   }
 }

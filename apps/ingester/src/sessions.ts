@@ -1,9 +1,10 @@
 import type { FileTask } from '#contracts';
 import { BulkWriter, describeContainer, TargetGoneError, type WriterKind } from '#cosmos';
 import type { CosmosAccount } from '#jobs';
-import { shared } from '#runtime';
+import { shared, type Logger } from '#runtime';
 import { JobSession } from './job-session.js';
 import { Meter } from './meter.js';
+import type { JobUsage } from './usage.js';
 
 /** A session outlives its last file by this long, as the next is usually on its way. */
 const LINGER_MS = 3000;
@@ -13,19 +14,23 @@ export class Sessions {
   private readonly opening = new Map<string, Promise<JobSession | undefined>>();
   private readonly open = new Map<JobSession, { key: string; usedAt: number }>();
   private readonly writers = new Map<string, Promise<BulkWriter>>();
-  private readonly closedWork = new Meter();
+  /** By job: the work of closed sessions, less all that `takeUsage` has given out. */
+  private readonly untaken = new Map<string, Meter>();
 
   constructor(
     private readonly account: CosmosAccount,
     private readonly worker: string,
     private readonly writerKind: WriterKind,
+    private readonly logger: Logger,
   ) {}
 
   /** Undefined when the task's job is no longer in the status container. */
   async of({ home, job }: FileTask): Promise<JobSession | undefined> {
     const key = `${job}:${home.container}`;
     const store = this.account.store(home);
-    const session = await shared(this.opening, key, () => JobSession.open(store, job, this.worker));
+    const session = await shared(this.opening, key, () =>
+      JobSession.open(store, job, this.worker, this.logger),
+    );
     if (session) this.open.set(session, { key, usedAt: performance.now() });
     return session;
   }
@@ -51,11 +56,30 @@ export class Sessions {
     return [...writers].reduce((sum, writer) => sum + writer.underfedPartitions(), 0);
   }
 
-  work(): Meter {
-    return [...this.open.keys()].reduce(
-      (total, session) => total.add(session.meter),
-      new Meter().add(this.closedWork),
-    );
+  /** Each job's work since the last call. */
+  takeUsage(): JobUsage[] {
+    const jobs = new Map([...this.untaken].map(([job, work]) => [job, { work, files: 0 }]));
+    this.untaken.clear();
+    for (const {
+      job: { job },
+      meter,
+      members,
+    } of this.open.keys()) {
+      const { work, files } = jobs.get(job) ?? { work: new Meter(), files: 0 };
+      jobs.set(job, { work: work.add(meter), files: files + members.size });
+      this.untaken.set(job, (this.untaken.get(job) ?? new Meter()).add(meter, -1));
+    }
+    return [...jobs].map(([job, { work, files }]) => {
+      const { created, replaced, skipped, rejected, throttled, requestCharge, bytes } = work;
+      return {
+        job,
+        files,
+        records: { created, replaced, skipped, rejected },
+        throttled,
+        requestCharge,
+        bytes,
+      };
+    });
   }
 
   /** Ends the sessions that have had no file for this long. */
@@ -67,7 +91,8 @@ export class Sessions {
       if (now - use.usedAt < idleMs) continue;
       this.open.delete(session);
       this.opening.delete(use.key);
-      this.closedWork.add(session.meter);
+      const { job } = session.job;
+      this.untaken.set(job, (this.untaken.get(job) ?? new Meter()).add(session.meter));
       closing.push(session.close());
     }
     await Promise.all(closing);

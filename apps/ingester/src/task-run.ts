@@ -8,7 +8,7 @@ import {
 } from '#contracts';
 import { taskEnvelope, type Connections } from '#jobs';
 import { isSplittable, readRecords } from '#formats';
-import { abortable, log, messageOf, repeat, sleep } from '#runtime';
+import { abortable, messageOf, repeat, sleep, type Logger } from '#runtime';
 import { laterCheckpoint, partRange, taskKey } from '#status';
 import { FileLoad } from './file-load.js';
 import type { Held, Intake } from './intake.js';
@@ -19,6 +19,7 @@ import type { Reporter } from './reporter.js';
 import type { Sessions } from './sessions.js';
 
 export interface Worker {
+  logger: Logger;
   name: string;
   connections: Connections;
   sessions: Sessions;
@@ -125,7 +126,7 @@ export class TaskRun implements Member, Held {
   private async join(): Promise<JobSession> {
     const session = await this.worker.sessions.of(this.task);
     if (!session) {
-      log.warn('Its job is no longer in the status container, so it is dropped.', {
+      this.worker.logger.warn('Its job is no longer in the status container, so it is dropped.', {
         job: this.task.job,
         file: this.task.file.name,
       });
@@ -196,7 +197,7 @@ export class TaskRun implements Member, Held {
     // With many files in hand, each reports less often, to spare the status container.
     const rest = (): number => REPORT_MS + Math.min(2000, this.worker.intake.files * 30);
     return repeat(tell, rest, signal, (error) =>
-      log.warn(`Cannot report progress: ${messageOf(error)}`, { job, file: file.name }),
+      this.worker.logger.warn(`Cannot report progress: ${messageOf(error)}`, { job, file: file.name }),
     );
   }
 }

@@ -1,4 +1,5 @@
-export type { ScanRequest } from './scan-request.js';
+export { scanRequestOf, type ScanRequest } from './scan-request.js';
 export type { ScanResult } from './scan.js';
-export { createScanner } from './scanner.module.js';
-export type { OpenJob } from './scanner.service.js';
+export { runScanner } from './scanner.application.js';
+export { ScannerModule } from './scanner.module.js';
+export { ScannerService, type OpenJob } from './scanner.service.js';

@@ -1,5 +1,7 @@
 import type { JobSpec, Mapping } from '#contracts';
 import type { RuCap, TargetRequest } from '#jobs';
+import { mappingOf } from '#platform';
+import { required, type Settings } from '#settings';
 
 export interface ScanRequest extends TargetRequest {
   source: string;
@@ -17,4 +19,21 @@ export interface ScanRequest extends TargetRequest {
   deferIndex: boolean;
   /** The source is listed again and again, so it may be empty for now. */
   watch: boolean;
+}
+
+/** Throws a `UsageError` for whatever is wrong with the settings by themselves. */
+export function scanRequestOf(source: string, settings: Settings): ScanRequest {
+  const { include, exclude, partitionKey, throughput, autoscale, statusContainer, statusThroughput } =
+    settings;
+  const { mode, restart, reloadChanged, maxRejects, maxRu, deferIndex } = settings;
+  return {
+    ...{ source, include, exclude, partitionKey, throughput, autoscale, statusContainer, statusThroughput },
+    ...{ mode, restart, reloadChanged, maxRejects, maxRu, deferIndex },
+    database: required(settings, 'database'),
+    container: required(settings, 'container'),
+    mapping: mappingOf(settings),
+    lowPriority: settings.priority === 'low',
+    splitBytes: settings.split,
+    watch: settings.watch !== undefined,
+  };
 }

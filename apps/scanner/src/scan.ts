@@ -1,7 +1,7 @@
 import { fileId, type Job, type ListedFile, type SourceFile } from '#contracts';
 import { eventEnvelope, taskEnvelope } from '#jobs';
 import type { Broker } from '#queue';
-import { formatCount, log, messageOf } from '#runtime';
+import { formatCount, messageOf, type Logger } from '#runtime';
 import type { Listed } from '#sources';
 import type { JobView } from '#status';
 import { decide, type Round } from './decide.js';
@@ -40,6 +40,7 @@ export class Scan {
     private readonly broker: Broker,
     private readonly view: JobView,
     private readonly round: Round,
+    private readonly logger: Logger,
   ) {
     this.numbered = round.resume;
     this.result = { job: view.job.job, files: 0, queued: 0, skippedFiles: 0 };
@@ -69,7 +70,10 @@ export class Scan {
   private fileIn(entry: Listed): SourceFile | [] {
     if ('file' in entry) return entry.file;
     const shown = this.result.skippedFiles++ < NAMES_SHOWN && this.round.resume;
-    log[shown ? 'info' : 'debug'](`Skipped: ${entry.reason}`, { job: this.result.job, file: entry.skipped });
+    this.logger[shown ? 'info' : 'debug'](`Skipped: ${entry.reason}`, {
+      job: this.result.job,
+      file: entry.skipped,
+    });
     return [];
   }
 
@@ -106,7 +110,7 @@ export class Scan {
     if (!this.numbered) await this.takeNumber();
     const removed = [...this.unseen.values()].map((listed) => ({ ...listed, removedBy: this.round.scan }));
     for (const { file } of removed) {
-      log.warn('It left the source before it was loaded, so the job goes on without it.', {
+      this.logger.warn('It left the source before it was loaded, so the job goes on without it.', {
         job: this.result.job,
         file: file.name,
       });

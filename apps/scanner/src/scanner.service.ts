@@ -4,7 +4,7 @@ import { hasDocuments, type ContainerInfo } from '#cosmos';
 import { checkDeferrable, Connections, deferIndex, resolveCap, surveyContainers } from '#jobs';
 import { inspectFiles } from '#formats';
 import { checkMapping } from '#mapping';
-import { log, UsageError } from '#runtime';
+import { UsageError, Logger } from '#runtime';
 import { nothingToImport, type Listed } from '#sources';
 import { JobView, type StatusStore } from '#status';
 import type { ScanRequest } from './scan-request.js';
@@ -39,7 +39,10 @@ async function peek(
 
 @Injectable()
 export class ScannerService {
-  constructor(private readonly connections: Connections) {}
+  constructor(
+    private readonly connections: Connections,
+    private readonly logger: Logger,
+  ) {}
 
   /** Checks the request against the source and the target, then creates what is missing and opens the job. */
   async open(request: ScanRequest): Promise<OpenJob> {
@@ -48,7 +51,7 @@ export class ScannerService {
     const { mapping, include, exclude } = request;
     const source = sources.resolve(request.source);
     if (source.hasSas && via !== 'import')
-      log.warn('The SAS is not queued: ingesters need their own access to the files.');
+      this.logger.warn('The SAS is not queued: ingesters need their own access to the files.');
     const survey = await surveyContainers(cosmos, request);
     checkMapping(mapping, survey.partitionKey);
     if (request.deferIndex) checkDeferrable(cosmos, survey.target);
@@ -66,7 +69,10 @@ export class ScannerService {
       partitionKey: survey.partitionKey,
     });
 
-    const [target] = await Promise.all([provision(cosmos, request, survey), broker.ensureQueues()]);
+    const [target] = await Promise.all([
+      provision(cosmos, request, survey, this.logger),
+      broker.ensureQueues(),
+    ]);
     const { database, container, rid, partitionKey } = target;
     const mode = request.mode ?? 'upsert';
     const spec = {
@@ -94,7 +100,7 @@ export class ScannerService {
         queueIsNew,
         reloadChanged: request.reloadChanged,
       };
-      return new Scan(broker, view, round).run(first ?? source.list({ include, exclude }));
+      return new Scan(broker, view, round, this.logger).run(first ?? source.list({ include, exclude }));
     };
     return { store, job: job.job, scan };
   }
@@ -141,8 +147,8 @@ export class ScannerService {
       };
     });
     if (job?.splitBytes !== request.splitBytes)
-      log.warn('The job keeps the --split that it began with, until --restart.');
-    if (occupied) log.warn('The container holds documents by now, so its index stays on.');
+      this.logger.warn('The job keeps the --split that it began with, until --restart.');
+    if (occupied) this.logger.warn('The container holds documents by now, so its index stays on.');
     else if (request.deferIndex) await deferIndex(cosmos, store, id, target);
     return { job: job!, before };
   }

@@ -1,6 +1,6 @@
 import { createContainers, type ContainerInfo, type Cosmos } from '#cosmos';
 import { partitionKeyFor, type Survey } from '#jobs';
-import { log } from '#runtime';
+import type { Logger } from '#runtime';
 import type { ScanRequest } from './scan-request.js';
 
 /** Creates what is missing and nothing else, and returns the data container. */
@@ -8,17 +8,18 @@ export async function provision(
   cosmos: Cosmos,
   request: ScanRequest,
   survey: Survey,
+  logger: Logger,
 ): Promise<ContainerInfo> {
   const created = survey.missing.length > 0 ? await createContainers(cosmos, survey.missing) : [];
   const asked = request.throughput ?? request.autoscale;
   if (survey.target) {
-    if (asked) log.info(`The container ${request.container} exists, so its throughput stays as it is.`);
+    if (asked) logger.info(`The container ${request.container} exists, so its throughput stays as it is.`);
     return survey.target;
   }
   const sizing = asked
     ? `${asked} RU/s`
     : 'the least throughput; --throughput or --autoscale would give it more';
-  log.info(`Created the container ${request.database}/${request.container} with ${sizing}.`);
+  logger.info(`Created the container ${request.database}/${request.container} with ${sizing}.`);
   // Someone else may have created it first, with another key.
   partitionKeyFor(request, created[0]);
   return created[0];

@@ -1,13 +1,20 @@
-import { Controller, UseFilters } from '@nestjs/common';
+import { Controller, UseFilters, type OnModuleInit } from '@nestjs/common';
 import { EventPattern, Payload } from '@nestjs/microservices';
 import type { Outcome } from '#queue';
-import { QueueErrorFilter } from '#queue/nest';
+import { QueueErrorFilter, QueueServer } from '#queue/nest';
 import { TrackerService } from './tracker.service.js';
 
 @Controller()
 @UseFilters(QueueErrorFilter)
-export class TrackerController {
-  constructor(private readonly tracker: TrackerService) {}
+export class TrackerController implements OnModuleInit {
+  constructor(
+    private readonly tracker: TrackerService,
+    private readonly queues: QueueServer,
+  ) {}
+
+  onModuleInit(): void {
+    this.queues.addWorker('events', this.tracker);
+  }
 
   @EventPattern<string>('events')
   onEvent(@Payload() body: unknown): Promise<Outcome> {

@@ -1,25 +1,21 @@
-import { Module, type DynamicModule } from '@nestjs/common';
-import { Connections } from '#jobs';
-import { startQueueService, type QueueService } from '#queue/nest';
+import { Module } from '@nestjs/common';
+import { PLATFORM_OPTIONS, type PlatformOptions } from '#platform/nest';
+import { Lifetime } from '#runtime';
 import { RoundsService } from './rounds.service.js';
 import { TrackerController } from './tracker.controller.js';
 import { TRACKER_OPTIONS, TrackerService, type TrackerOptions } from './tracker.service.js';
 
-@Module({ controllers: [TrackerController], providers: [TrackerService, RoundsService] })
-export class TrackerModule {
-  static with(connections: Connections, options: TrackerOptions): DynamicModule {
-    const providers = [
-      { provide: Connections, useValue: connections },
-      { provide: TRACKER_OPTIONS, useValue: options },
-    ];
-    return { module: TrackerModule, providers };
-  }
+function trackerOptions({ settings }: PlatformOptions, lifetime: Lifetime): TrackerOptions {
+  return { statusContainer: settings.statusContainer, database: settings.database, onFatal: lifetime.fail };
 }
 
-export function startTracker(
-  connections: Connections,
-  options: TrackerOptions,
-): Promise<QueueService<TrackerService>> {
-  const source = { broker: connections.broker, queue: 'events' as const, onFatal: options.onFatal };
-  return startQueueService(TrackerModule.with(connections, options), TrackerService, source);
-}
+@Module({
+  controllers: [TrackerController],
+  providers: [
+    { provide: TRACKER_OPTIONS, useFactory: trackerOptions, inject: [PLATFORM_OPTIONS, Lifetime] },
+    TrackerService,
+    RoundsService,
+  ],
+  exports: [TRACKER_OPTIONS, TrackerService],
+})
+export class TrackerModule {}

@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { jobEventSchema, type Home, type JobEvent } from '#contracts';
+import { jobEventSchema, type Home, type JobEvent, type Summary } from '#contracts';
 import { answerOf } from '#cosmos';
 import { Connections, eventEnvelope } from '#jobs';
 import type { Outcome } from '#queue';
-import { abortable, AccessError, Limiter, log, messageOf, shared, sleep, type Metric } from '#runtime';
+import { abortable, AccessError, Limiter, messageOf, shared, sleep, Logger } from '#runtime';
 import { JobView, statusOf } from '#status';
 import { TrackedJob } from './tracked-job.js';
 
@@ -31,17 +31,19 @@ const PARTING_MS = 5000;
 export class TrackerService {
   private readonly opening = new Map<string, Promise<TrackedJob | undefined>>();
   readonly jobs = new Map<string, TrackedJob>();
+  /** Hears how many file reports of a job were stored. */
+  onReports?: (job: string, count: number) => void;
   private readonly limiter = new Limiter(WRITES_AT_ONCE);
   private readonly parted = new AbortController();
   private leaving = false;
   private inHand = 0;
   private movedAt = 0;
-  private folded = 0;
   private endCheck?: NodeJS.Timeout;
 
   constructor(
     private readonly connections: Connections,
     @Inject(TRACKER_OPTIONS) private readonly options: TrackerOptions,
+    private readonly logger: Logger,
   ) {}
 
   capacity(): number {
@@ -81,7 +83,7 @@ export class TrackerService {
       return;
     }
     if (blocked) await job.view.store.updateJob(id, (current) => current && { ...current, error: blocked });
-    this.folded += reports.length;
+    this.onReports?.(id, reports.length);
     this.endCheck ??= setTimeout(
       () => this.reviewIdleJobs(),
       reports.length > 0 ? 10 + job.view.size / 200 : 0,
@@ -105,23 +107,17 @@ export class TrackerService {
   }
 
   complain(error: Error): void {
-    if (!(error instanceof AccessError)) return log.warn(`Cannot update the status: ${messageOf(error)}`);
+    if (!(error instanceof AccessError))
+      return this.logger.warn(`Cannot update the status: ${messageOf(error)}`);
     this.leave();
     this.options.onFatal(error);
   }
 
-  metrics(): Metric[] {
-    const files = { queued: 0, running: 0, paused: 0, failed: 0, done: 0 };
-    const open = [...this.jobs.values()].filter((job) => job.view.job.open);
-    for (const { summary } of open) {
-      for (const state of Object.keys(files) as (keyof typeof files)[])
-        files[state] += summary?.filesByState[state] ?? 0;
-    }
-    return [
-      { name: 'reports_total', help: 'File reports folded into the status container.', value: this.folded },
-      { name: 'open_jobs', help: 'Jobs that have not ended.', value: open.length },
-      { name: 'open_job_files', help: 'The files of those jobs.', label: 'state', value: files },
-    ];
+  /** The jobs that have not ended, with their totals once those are known. */
+  openJobs(): { job: string; summary?: Summary }[] {
+    return [...this.jobs.values()].flatMap(({ view: { job }, summary }) =>
+      job.open ? { job: job.job, summary } : [],
+    );
   }
 
   /** Resolves once no event has been in hand for a moment, or after a few seconds at most. */

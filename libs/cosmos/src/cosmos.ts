@@ -50,6 +50,8 @@ export class Cosmos {
   readonly authorizer: Authorizer;
   readonly logger: Logger;
   readonly client: CosmosClient;
+  /** Hears how long each write request took, whatever came of it. */
+  onWrite?: (seconds: number) => void;
   private readonly pool: HttpPool;
   private readonly closing = new AbortController();
   private origin: string;

@@ -24,8 +24,14 @@ export class CosmosAccount {
 
   constructor(
     readonly cosmos: Cosmos,
-    readonly name: string,
+    /** Without it, the name is known once `connect` has resolved. */
+    public name = '',
   ) {}
+
+  /** Makes first contact, trying for `patienceMs`. */
+  async connect(patienceMs: number): Promise<void> {
+    this.name = await this.cosmos.connect(patienceMs);
+  }
 
   /** Throws where a message names another account, as its job could then be mistaken for a deleted one. */
   store(home: Omit<Home, 'account'> & Partial<Home>): StatusStore {

@@ -63,20 +63,20 @@ export interface DeadLetter extends Envelope {
   enqueuedAt: Date;
 }
 
-/** The two queues of the pipeline: on Service Bus, or inside one process. */
-export interface Broker {
+/** The two queues of the pipeline: on Service Bus, or inside one process. It is a class so that it can be an injection token. */
+export abstract class Broker {
   /** Creates the queues that are missing. Without the right or the API to look, it assumes that they exist. */
-  ensureQueues(): Promise<void>;
+  abstract ensureQueues(): Promise<void>;
   /** Resolves once the broker has every envelope, sent in as few batches as fit. */
-  send(queue: QueueName, envelopes: readonly Envelope[]): Promise<void>;
+  abstract send(queue: QueueName, envelopes: readonly Envelope[]): Promise<void>;
   /** Runs `handler` on each message under peek-lock, renews the lock meanwhile, and settles as it answers. */
-  consume(queue: QueueName, handler: Handler, options: ConsumeOptions): Consumer;
+  abstract consume(queue: QueueName, handler: Handler, options: ConsumeOptions): Consumer;
   /** Every dead letter, without locking any. */
-  peekDeadLetters(queue: QueueName): AsyncIterable<DeadLetter>;
+  abstract peekDeadLetters(queue: QueueName): AsyncIterable<DeadLetter>;
   /**
    * Shows each dead letter to `take` once, under lock, and removes it after `take` has resolved to true.
    * Returns how many were removed.
    */
-  takeDeadLetters(queue: QueueName, take: (letter: DeadLetter) => Promise<boolean>): Promise<number>;
-  close(): Promise<void>;
+  abstract takeDeadLetters(queue: QueueName, take: (letter: DeadLetter) => Promise<boolean>): Promise<number>;
+  abstract close(): Promise<void>;
 }

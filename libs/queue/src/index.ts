@@ -1,4 +1,4 @@
-export type * from './broker.js';
+export * from './broker.js';
 export { ParentBroker } from './ipc/parent-broker.js';
 export { serveBroker } from './ipc/serve-broker.js';
 export { MemoryBroker } from './memory/memory-broker.js';

@@ -22,6 +22,15 @@ export class AccessError extends Error {
   override readonly name = 'AccessError';
 }
 
+/** The caller's signal aborted before the work had ended. The signal's reason is the `cause`. */
+export class AbortError extends Error {
+  override readonly name = 'AbortError';
+
+  constructor(signal?: AbortSignal) {
+    super('Stopped before the end.', { cause: signal?.reason });
+  }
+}
+
 /** The text of anything thrown, without keys or signatures, so that it may be logged and stored. */
 export function messageOf(error: unknown): string {
   const text = (error as Partial<Error> | undefined)?.message || String(error);

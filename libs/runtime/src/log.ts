@@ -35,12 +35,3 @@ export function createLogger(options: LogOptions): Logger {
     };
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }
-
-const options: LogOptions = { level: 'warn', format: 'text', write: (line) => process.stderr.write(line) };
-
-export function configureLog(changes: Partial<LogOptions>): void {
-  Object.assign(options, changes);
-}
-
-/** The process's log, on stderr. */
-export const log = createLogger(options);

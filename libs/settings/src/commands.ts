@@ -4,13 +4,13 @@ export interface CommandSpec {
   /** `<required>`, `[optional]` and `[several...]`. */
   args: string[];
   help: string;
-  groups: GroupName[];
+  groups: readonly GroupName[];
 }
 
-const COMMON: GroupName[] = ['Cosmos DB', 'Output'];
-const READING: GroupName[] = ['Target', 'New container', 'Mapping', 'Files'];
-const LOADING: GroupName[] = [...READING, 'RU cap', 'Job'];
-const UI: GroupName[] = ['Live view', 'Dashboard', 'Serving'];
+const COMMON = ['Cosmos DB', 'Output'] as const;
+const READING = ['Target', 'New container', 'Mapping', 'Files'] as const;
+const LOADING = [...READING, 'RU cap', 'Job'] as const;
+const UI = ['Live view', 'Dashboard', 'Serving'] as const;
 
 // prettier-ignore
 export const COMMANDS = {

@@ -30,7 +30,10 @@ export function resolveSettings(command: CommandName, flags: Flags, env: NodeJS.
     const text = (own.has(name) && env[variableOf(name)]) || SETTINGS[name].default;
     return [name, text === undefined ? undefined : parse(name, [text], variableOf(name))];
   });
-  const settings = Object.fromEntries(entries) as Settings;
+  return checkExclusive(Object.fromEntries(entries) as Settings);
+}
+
+export function checkExclusive(settings: Settings): Settings {
   for (const [one, other] of EXCLUSIVE) {
     if (settings[one] && settings[other])
       throw new UsageError(`Give ${flagOf(one)} or ${flagOf(other)}, not both.`);

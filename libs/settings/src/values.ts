@@ -1,6 +1,12 @@
 /* Each parser throws a phrase that completes "--flag must be …". None repeats the value, which may be a secret. */
 
-export type Parser<T> = (text: string) => T;
+export interface Parser<T> {
+  (text: string): T;
+  /** Of a list: the parser of one item, for items that a program gives apart. */
+  item?: Parser<unknown>;
+  /** Of a pair: takes the two parts apart. */
+  entry?: (left: string, right: string) => T;
+}
 
 export const text: Parser<string> = (value) => value;
 
@@ -58,20 +64,23 @@ export const ruCap: Parser<{ ruPerSecond: number } | { percent: number } | 'none
 
 /** Items between commas. A comma inside braces, as in `*.{csv,tsv}`, separates nothing. */
 export function listOf<T>(item: Parser<T>): Parser<T[]> {
-  return (value) => {
+  const parse: Parser<T[]> = (value) => {
     const items = value.split(/,(?![^{]*\})/).map((part) => part.trim());
     if (items.includes('')) throw new Error('a list with no empty item');
     return items.map(item);
   };
+  return Object.assign(parse, { item });
 }
 
 /** Two parts around the last `:`, or the last `=`. */
 export function pair<T>(second: Parser<T>, example: string): Parser<[string, T]> {
-  return (value) => {
+  const parse: Parser<[string, T]> = (value) => {
     const [, left, right] = /^(.+)[:=](.+)$/.exec(value) ?? [];
     if (left === undefined) throw new Error(`pairs such as ${example}`);
     return [left, second(right)];
   };
+  parse.entry = (left, right) => [left, second(right)];
+  return parse;
 }
 
 /** The name of a database or container. */

@@ -8,6 +8,8 @@ export interface Patience {
   giveUpMs: number;
   /** Hears of each retry. */
   logger?: Logger;
+  /** Ends every attempt, for good. */
+  closed?: AbortSignal;
 }
 
 export const DEFAULT_PATIENCE: Patience = { stallMs: 30_000, giveUpMs: 180_000 };
@@ -18,7 +20,7 @@ export const DEFAULT_PATIENCE: Patience = { stallMs: 30_000, giveUpMs: 180_000 }
  */
 export async function patiently<T>(
   what: string,
-  { stallMs, giveUpMs, logger = SILENT }: Patience,
+  { stallMs, giveUpMs, logger = SILENT, closed }: Patience,
   attempt: (stalled: AbortSignal, progress: () => void) => Promise<T>,
   stop?: AbortSignal,
 ): Promise<T> {
@@ -26,8 +28,11 @@ export async function patiently<T>(
   let failingSince = 0;
   for (;;) {
     stop?.throwIfAborted();
+    closed?.throwIfAborted();
     const stalled = new AbortController();
-    const timer = setTimeout(() => stalled.abort(), stallMs);
+    const abort = (): void => stalled.abort();
+    const timer = setTimeout(abort, stallMs);
+    closed?.addEventListener('abort', abort);
     try {
       return await attempt(stalled.signal, () => {
         failures = 0;
@@ -35,6 +40,7 @@ export async function patiently<T>(
       });
     } catch (error) {
       stop?.throwIfAborted();
+      closed?.throwIfAborted();
       const { status = 0, code } = refusalOf(error);
       const final = status >= 300 && status < 500 && status !== 408 && status !== 429;
       if (final || error instanceof AccessError) throw error;
@@ -49,7 +55,8 @@ export async function patiently<T>(
       logger.debug(`Still ${what} after a fault: ${cause}`);
     } finally {
       clearTimeout(timer);
+      closed?.removeEventListener('abort', abort);
     }
-    await sleep(backoff(failures++, 20), stop);
+    await sleep(backoff(failures++, 20), stop ?? closed);
   }
 }

@@ -22,6 +22,8 @@ export interface SourcesOptions {
   localRoot?: string;
   patience?: Patience;
   logger?: Logger;
+  /** Ends the requests to storage that are under way, and refuses later ones. */
+  closed?: AbortSignal;
 }
 
 /** Lists and reads files on disk, in Blob Storage and in Data Lake Storage. It holds nothing that needs closing. */
@@ -96,7 +98,7 @@ export class Sources {
   }
 
   private get patience(): Patience {
-    const { patience = DEFAULT_PATIENCE, logger } = this.#options;
-    return { logger, ...patience };
+    const { patience = DEFAULT_PATIENCE, logger, closed } = this.#options;
+    return { logger, closed, ...patience };
   }
 }

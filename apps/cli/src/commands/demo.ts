@@ -1,18 +1,14 @@
-import { Connections } from '#jobs';
-import { abortable, formatCount, log, UsageError } from '#runtime';
+import { AbortError, getJob, scan, waitForJob, type JobSummary } from '#library';
+import { jobPageUrl, openSources, requireDashboard, withBroker } from '#platform';
+import { abortable, formatCount, Lifetime, UsageError } from '#runtime';
 import { uploadFolder } from '#sandbox';
-import { createScanner } from '#scanner';
 import { resolveSettings, type Settings } from '#settings';
-import { JobView } from '#status';
-import { openAccount, openBroker, openSources } from '../connect.js';
-import { followJob } from '../follow.js';
-import type { Invocation } from '../invocation.js';
+import { optionsOf, stopSignal, type Invocation } from '../invocation.js';
 import { exitCodeOf, printJob } from '../job-report.js';
-import { Lifetime } from '../lifetime.js';
 import { SAMPLES, startLocalServers } from '../local-servers.js';
-import { scanRequestOf } from '../scan-request.js';
-import { spawnService } from '../service-process.js';
-import { announceUi, stayForUi, uiAccess } from '../ui.js';
+import { ProgressBar } from '../progress.js';
+import { spawnService, type ServiceProcess } from '../service-process.js';
+import { announceStay, announceUi } from '../ui.js';
 
 /** The user's choices for the load, with every connection replaced by the sandbox's. */
 function demoSettings(settings: Settings, env: Record<string, string>, ownFiles: boolean): Settings {
@@ -32,58 +28,74 @@ function demoSettings(settings: Settings, env: Record<string, string>, ownFiles:
   };
 }
 
-/** The whole fleet on this machine: the local servers, a scanner, two ingesters and a tracker. */
-export async function runDemo({ args: [folder], settings: given }: Invocation): Promise<number> {
-  if (folder?.includes('://'))
-    throw new UsageError('The demo reads a local file or folder. For storage, use import.');
-  const { localRoot } = openSources(given).resolve(folder ?? SAMPLES);
-  if (given.ui) await uiAccess(given);
-  const lifetime = new Lifetime();
-  const servers = await startLocalServers();
-  const settings = demoSettings(given, servers.env, folder !== undefined);
-  const broker = await openBroker(settings);
-  await broker.ensureQueues();
+/** A tracker and two ingesters, which inherit none of the user's connections. */
+function spawnFleet(
+  { settings, logger }: Invocation,
+  own: NodeJS.ProcessEnv,
+  lifetime: Lifetime,
+): ServiceProcess[] {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(COSMOS_|SERVICEBUS_|AZURE_|INGEST_|HOST$|PORT$)/.test(name),
   );
-  const env = { ...Object.fromEntries(inherited), ...servers.env, INGEST_LOCAL_ROOT: localRoot };
-  const serving = given.ui && { HOST: given.host, PORT: String(given.port) };
-  const trackerEnv = { ...env, ...serving, INGEST_DASHBOARD_TOKEN: given.dashboardToken };
-  const tracker = spawnService('tracker', ['tracker', '--database', 'demo'], trackerEnv, lifetime.fail);
-  const services = [
-    spawnService('ingester 1', ['ingester'], env, lifetime.fail),
-    spawnService('ingester 2', ['ingester'], env, lifetime.fail),
-    tracker,
+  const env = { ...Object.fromEntries(inherited), ...own };
+  const serving = settings.ui && { HOST: settings.host, PORT: String(settings.port) };
+  const trackerEnv = { ...env, ...serving, INGEST_DASHBOARD_TOKEN: settings.dashboardToken };
+  return [
+    spawnService('tracker', ['tracker', '--database', 'demo'], trackerEnv, logger, lifetime.fail),
+    spawnService('ingester 1', ['ingester'], env, logger, lifetime.fail),
+    spawnService('ingester 2', ['ingester'], env, logger, lifetime.fail),
   ];
+}
+
+/** The whole fleet on this machine: the local servers, a scanner, two ingesters and a tracker. */
+export async function runDemo(given: Invocation): Promise<number> {
+  const {
+    args: [folder],
+    logger,
+  } = given;
+  if (folder?.includes('://'))
+    throw new UsageError('The demo reads a local file or folder. For storage, use import.');
+  const { localRoot } = openSources(given).resolve(folder ?? SAMPLES);
+  if (given.settings.ui) requireDashboard(given.settings);
+  const lifetime = new Lifetime(stopSignal(given));
+  const { signal } = lifetime;
+  const servers = await startLocalServers(logger);
+  const settings = demoSettings(given.settings, servers.env, folder !== undefined);
+  const options = optionsOf({ ...given, settings });
+  await withBroker({ settings, logger }, (broker) => broker.ensureQueues());
+  const services = spawnFleet(given, { ...servers.env, INGEST_LOCAL_ROOT: localRoot }, lifetime);
   try {
     const storage = folder === undefined ? settings.storageConnectionString : undefined;
     if (storage) await uploadFolder(storage, 'samples', SAMPLES);
-    const source = storage ? 'az://samples' : (folder ?? SAMPLES);
-    const account = await openAccount(settings, 'load');
-    const scanner = await createScanner(
-      new Connections(account, broker, openSources(settings, source), 'service-bus'),
-    );
-    const opened = await scanner.open(scanRequestOf(source, settings));
-    const { store, job } = opened;
-    await abortable(Promise.all(services.map((service) => service.ready)), lifetime.signal);
-    if (given.ui) announceUi(await tracker.ready, store.home.database, job);
-    const { queued } = await opened.scan();
-    log.info(
+    const [tracker] = await abortable(Promise.all(services.map((service) => service.ready)), signal);
+    const { job, queued } = await scan({
+      ...options,
+      source: storage ? 'az://samples' : (folder ?? SAMPLES),
+      signal,
+    });
+    if (settings.ui) announceUi(jobPageUrl(tracker, 'demo', job));
+    logger.info(
       `Queued ${formatCount(queued)} files from ${storage ? 'Azurite' : 'disk'} on the local Service Bus, for two ingesters.`,
     );
 
-    const view = (await JobView.open(store, job))!;
-    await followJob(account.cosmos, view, lifetime.signal);
-    lifetime.throwIfFailed();
-    const summary = await printJob(account.cosmos, view, settings);
-    if (!given.ui) return exitCodeOf(summary);
-    await stayForUi(lifetime);
-    lifetime.throwIfFailed();
+    const bar = new ProgressBar();
+    const latest = (): Promise<JobSummary> => {
+      lifetime.throwIfFailed();
+      return getJob({ ...options, job });
+    };
+    const summary = await waitForJob({ ...options, ...bar.options, job, signal })
+      .finally(bar.end)
+      .catch((error: Error) => (error instanceof AbortError ? latest() : Promise.reject(error)));
+    printJob(summary, settings);
+    if (!settings.ui || signal.aborted) return exitCodeOf(summary);
+    announceStay();
+    await lifetime.ended();
     // A retry from the dashboard may have changed the result.
-    await view.refresh();
-    return exitCodeOf(view.summary());
+    return exitCodeOf(await latest());
+  } catch (error) {
+    throw lifetime.failure ?? error;
   } finally {
-    await Promise.all([...services.map((service) => service.stop()), broker.close()]);
+    await Promise.all(services.map((service) => service.stop()));
     await servers.close();
   }
 }

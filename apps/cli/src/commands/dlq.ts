@@ -1,34 +1,11 @@
 import { createInterface } from 'node:readline/promises';
-import { hash } from 'node:crypto';
-import { deadFileOf, retryDeadFiles, type DeadFile } from '#jobs';
-import type { Broker } from '#queue';
+import { listDeadLetters, purgeDeadLetters, retryDeadLetters, type DeadLetterOptions } from '#library';
 import { formatCount, UsageError } from '#runtime';
 import type { Settings } from '#settings';
-import { openAccount, openBroker } from '../connect.js';
-import { EXIT, type Invocation } from '../invocation.js';
+import { EXIT, optionsOf, type Invocation } from '../invocation.js';
 import { printJson, printLine, printTable } from '../output.js';
 
-type Action = (letters: DeadFile[], broker: Broker, settings: Settings) => void | Promise<void>;
-
-/** Short enough to type. */
-function idOf(letter: DeadFile): string {
-  return hash('sha256', letter.id).slice(0, 8);
-}
-
-function entryOf(letter: DeadFile): Record<string, string | number | undefined> {
-  const { task, reason, description, redeliveries, enqueuedAt } = letter;
-  const part = task?.part && `${task.part.index + 1} of ${task.part.count}`;
-  const file = { job: task?.job, file: task?.file.name, part, url: task?.file.url };
-  return {
-    id: idOf(letter),
-    ...file,
-    reason,
-    description,
-    redeliveries,
-    queuedAt: enqueuedAt.toISOString(),
-    messageId: letter.id,
-  };
-}
+const COLUMNS = ['id', 'job', 'file', 'reason', 'description'] as const;
 
 async function confirmed(question: string): Promise<boolean> {
   if (!process.stdin.isTTY)
@@ -39,30 +16,28 @@ async function confirmed(question: string): Promise<boolean> {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-const ACTIONS: Record<string, Action> = {
-  list(letters, _broker, { json }) {
-    const entries = letters.map(entryOf);
-    if (json) return printJson({ deadLetters: entries });
-    if (entries.length === 0) return printLine('No dead letters.');
-    const columns = ['id', 'job', 'file', 'reason', 'description'];
-    const rows = entries.map((entry) => columns.map((column) => String(entry[column] ?? '-')));
-    printTable([columns.map((column) => column.toUpperCase()), ...rows]);
+const ACTIONS: Record<string, (options: DeadLetterOptions, settings: Settings) => Promise<void>> = {
+  async list(options, { json }) {
+    const letters = await listDeadLetters(options);
+    if (json) return printJson({ deadLetters: letters.map((letter) => ({ ...letter, body: undefined })) });
+    if (letters.length === 0) return printLine('No dead letters.');
+    const rows = letters.map((letter) => COLUMNS.map((column) => letter[column] ?? '-'));
+    printTable([COLUMNS.map((column) => column.toUpperCase()), ...rows]);
   },
 
-  show(letters, _broker, { json }) {
-    if (json)
-      return printJson({ deadLetters: letters.map((letter) => ({ ...entryOf(letter), body: letter.body })) });
+  async show(options, { json }) {
+    const letters = await listDeadLetters(options);
+    if (json) return printJson({ deadLetters: letters });
     for (const letter of letters) {
-      const fields = Object.entries({ ...entryOf(letter), body: JSON.stringify(letter.body) });
+      const fields = Object.entries({ ...letter, body: JSON.stringify(letter.body) });
       printTable(fields.flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])));
       printLine();
     }
   },
 
-  async retry(letters, broker, settings) {
-    const account = await openAccount(settings, 'command');
-    const result = await retryDeadFiles({ account, broker }, letters);
-    if (settings.json) return printJson(result);
+  async retry(options, { json }) {
+    const result = await retryDeadLetters(options);
+    if (json) return printJson(result);
     printLine(`Queued again: ${formatCount(result.retried)}.`);
     if (result.obsolete > 0)
       printLine(
@@ -70,39 +45,24 @@ const ACTIONS: Record<string, Action> = {
       );
   },
 
-  async purge(letters, broker, { json, yes }) {
-    const question = `Delete ${formatCount(letters.length)} dead letters? Their files stay failed until they are scanned again.`;
-    const chosen = new Set(letters.map((letter) => letter.id));
-    const agreed = letters.length > 0 && (yes || (await confirmed(question)));
-    const purged = agreed
-      ? await broker.takeDeadLetters('files', (letter) => Promise.resolve(chosen.has(letter.id)))
-      : 0;
-    if (json) printJson({ purged });
-    else printLine(`Deleted: ${formatCount(purged)}.`);
+  async purge(options, { json, yes }) {
+    const confirm = (count: number): Promise<boolean> =>
+      confirmed(
+        `Delete ${formatCount(count)} dead letters? Their files stay failed until they are scanned again.`,
+      );
+    const result = await purgeDeadLetters({ ...options, confirm: yes ? undefined : confirm });
+    if (json) printJson(result);
+    else printLine(`Deleted: ${formatCount(result.purged)}.`);
   },
 };
 
-export async function runDlq({ args: [action, ...names], settings }: Invocation): Promise<number> {
+export async function runDlq(invocation: Invocation): Promise<number> {
+  const [action, ...names] = invocation.args;
   if (!Object.hasOwn(ACTIONS, action))
     throw new UsageError(`dlq takes one of: ${Object.keys(ACTIONS).join(' ')}.`);
-  const broker = await openBroker(settings);
-  try {
-    const letters: DeadFile[] = [];
-    const unmatched = new Set(names);
-    for await (const peeked of broker.peekDeadLetters('files')) {
-      const letter = deadFileOf(peeked);
-      const matches = names.filter((name) =>
-        [idOf(letter), letter.id, letter.task?.file.name, letter.task?.job].includes(name),
-      );
-      if ((names.length > 0 && matches.length === 0) || (settings.job && settings.job !== letter.task?.job))
-        continue;
-      matches.forEach((name) => unmatched.delete(name));
-      letters.push(letter);
-    }
-    if (unmatched.size > 0) throw new UsageError(`No dead letter matches ${[...unmatched].join(', ')}.`);
-    await ACTIONS[action](letters, broker, settings);
-    return EXIT.ok;
-  } finally {
-    await broker.close();
-  }
+  await ACTIONS[action](
+    { ...optionsOf(invocation), names: names.length > 0 ? names : undefined },
+    invocation.settings,
+  );
+  return EXIT.ok;
 }

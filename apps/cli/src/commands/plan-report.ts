@@ -1,4 +1,4 @@
-import type { Plan } from '#plan';
+import type { Plan } from '#library';
 import { formatBytes, formatCount, formatDuration } from '#runtime';
 import { printLine, printTable } from '../output.js';
 

@@ -1,28 +1,11 @@
-import { planImport } from '#plan';
-import { required } from '#settings';
-import { hasCosmos, openAccount, openSources } from '../connect.js';
-import { EXIT, type Invocation } from '../invocation.js';
+import { plan } from '#library';
+import { EXIT, optionsOf, type Invocation } from '../invocation.js';
 import { printJson } from '../output.js';
-import { mappingOf } from '../scan-request.js';
 import { printPlan } from './plan-report.js';
 
-/** Someone is waiting for the answer, so a storage account that is out of reach is reported soon. */
-const PATIENCE = { stallMs: 10_000, giveUpMs: 5000 };
-
-export async function runPlan({ args: [source], settings }: Invocation): Promise<number> {
-  const request = { ...settings, source, mapping: mappingOf(settings) };
-  const sources = openSources(settings, source, PATIENCE);
-  const { container } = settings;
-  const destination =
-    container !== undefined && hasCosmos(settings)
-      ? {
-          container,
-          database: required(settings, 'database'),
-          cosmos: (await openAccount(settings, 'command')).cosmos,
-        }
-      : undefined;
-  const plan = await planImport(sources, request, destination);
-  if (settings.json) printJson(plan);
-  else printPlan(plan);
+export async function runPlan(invocation: Invocation): Promise<number> {
+  const result = await plan({ ...optionsOf(invocation), source: invocation.args[0] });
+  if (invocation.settings.json) printJson(result);
+  else printPlan(result);
   return EXIT.ok;
 }

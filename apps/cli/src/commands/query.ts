@@ -1,56 +1,41 @@
-import { ContainerReader, describeContainer, type ReadUsage } from '#cosmos';
-import { parseKey, parseParameters, queryLines } from '#query';
-import { formatCount, log, messageOf, UsageError } from '#runtime';
-import { required } from '#settings';
-import { openAccount } from '../connect.js';
-import { EXIT, type Invocation } from '../invocation.js';
-import { drained } from '../output.js';
+import { queryLines, type QueryUsage } from '#library';
+import { formatCount, messageOf } from '#runtime';
+import { EXIT, optionsOf, type Invocation } from '../invocation.js';
 
-function describeReach({ partitionsVisited: visited, partitions }: ReadUsage): string {
+function describeReach({ partitionsVisited: visited, partitions }: QueryUsage): string {
   if (visited === 1) return `one partition of ${partitions}`;
   return visited === partitions ? `all ${partitions} partitions` : `${visited} of ${partitions} partitions`;
 }
 
-export async function runQuery({ args: [sql], settings }: Invocation): Promise<number> {
-  const name = { database: required(settings, 'database'), container: required(settings, 'container') };
-  const parameters = parseParameters(settings.param);
-  const { cosmos } = await openAccount(settings, 'command');
-  const container = await describeContainer(cosmos, name);
-  if (!container) throw new UsageError(`There is no container ${name.database}/${name.container}.`);
-  const { json, parallelism, pageSize, buffer: readAhead, queryPartitionKey: typedKey } = settings;
-  const key = typedKey === undefined ? undefined : parseKey(typedKey, container.partitionKey);
-  const reader = new ContainerReader(cosmos, container);
-
+export async function runQuery(invocation: Invocation): Promise<number> {
+  const { args, settings, logger, streams } = invocation;
+  const { json } = settings;
+  let usage!: QueryUsage;
   let count = 0;
   let error: string | undefined;
   try {
-    for await (const lines of queryLines(reader, {
-      sql,
-      parameters,
-      key,
-      parallelism,
-      pageSize,
-      readAhead,
-    })) {
+    const options = { ...optionsOf(invocation), sql: args[0], onUsage: (used: QueryUsage) => (usage = used) };
+    for await (const lines of queryLines(options)) {
       process.stdout.write(
         json ? `${count > 0 ? ',' : '{"results":['}${lines.join()}` : `${lines.join('\n')}\n`,
       );
       count += lines.length;
-      await drained();
+      if (!(await streams.drained())) break;
     }
   } catch (failure) {
     if (count === 0) throw failure;
     // The one object of --json has begun, so the error has to go inside it.
     error = `The results are incomplete: ${messageOf(failure)}`;
-    log.error(error);
+    logger.error(error);
   }
-  const usage = { ...reader.usage, requestCharge: Math.round(reader.usage.requestCharge * 100) / 100 };
   if (json) {
     const rest = JSON.stringify({ count, ...usage, error }).slice(1);
     process.stdout.write(`${count > 0 ? '' : '{"results":['}],${rest}\n`);
   }
-  log.info(
-    `Results: ${formatCount(count)}. Pages: ${formatCount(usage.pages)}. RU: ${usage.requestCharge}. Visited ${describeReach(usage)}.`,
-  );
+  await streams.flush();
+  if (!streams.closed.aborted)
+    logger.info(
+      `Results: ${formatCount(count)}. Pages: ${formatCount(usage.pages)}. RU: ${usage.requestCharge}. Visited ${describeReach(usage)}.`,
+    );
   return error ? EXIT.failed : EXIT.ok;
 }

@@ -1,7 +1,6 @@
-import { log } from '#runtime';
+import { Lifetime } from '#runtime';
 import { azuriteConnectionString, uploadFolder } from '#sandbox';
-import { EXIT, type Invocation } from '../invocation.js';
-import { Lifetime } from '../lifetime.js';
+import { EXIT, stopSignal, type Invocation } from '../invocation.js';
 import { SAMPLES, startLocalServers } from '../local-servers.js';
 import { printJson, printLine } from '../output.js';
 
@@ -12,13 +11,14 @@ async function seed(azurite: string, json: boolean): Promise<number> {
   return EXIT.ok;
 }
 
-export async function runSandbox({ settings }: Invocation): Promise<number> {
+export async function runSandbox(invocation: Invocation): Promise<number> {
+  const { settings, logger } = invocation;
   if (settings.seedAzurite) return seed(settings.seedAzurite, settings.json);
-  const lifetime = new Lifetime();
-  const servers = await startLocalServers(settings);
+  const lifetime = new Lifetime(stopSignal(invocation));
+  const servers = await startLocalServers(logger, settings);
   if (settings.json) printJson(servers.env);
   else for (const [name, value] of Object.entries(servers.env)) printLine(`export ${name}='${value}'`);
-  log.info('The sandbox keeps its data in memory. Stop it with Ctrl-C.');
+  logger.info('The sandbox keeps its data in memory. Stop it with Ctrl-C.');
   await lifetime.ended();
   await servers.close();
   return EXIT.ok;

@@ -1,38 +1,12 @@
-import type { Job } from '#contracts';
-import type { CosmosAccount } from '#jobs';
+import { getJob, listJobs, waitForJob, type ListedJob } from '#library';
 import { formatCount, UsageError } from '#runtime';
 import type { Settings } from '#settings';
-import { JobView, type StatusStore } from '#status';
-import { openAccount } from '../connect.js';
-import { findJobView } from '../find-job.js';
-import { followJob } from '../follow.js';
-import { EXIT, type Invocation } from '../invocation.js';
+import { EXIT, optionsOf, type Invocation } from '../invocation.js';
 import { exitCodeOf, printJob } from '../job-report.js';
 import { printJson, printLine, printTable } from '../output.js';
+import { ProgressBar } from '../progress.js';
 
-/** The tracker's totals serve for a job that it has closed; any other is counted from its files. */
-async function rowOf(
-  store: StatusStore,
-  job: Job,
-): Promise<NonNullable<Job['summary']> & Record<'source' | 'database' | 'container' | 'startedAt', string>> {
-  const view = new JobView(store, job);
-  if (job.open || !job.summary) await view.refreshFiles();
-  const summary = (!job.open && job.summary) || view.summary();
-  const { source, target } = job.spec;
-  return {
-    ...summary,
-    source,
-    database: target.database,
-    container: target.container,
-    startedAt: new Date(job.startedAt).toISOString(),
-  };
-}
-
-async function listJobs(account: CosmosAccount, settings: Settings): Promise<void> {
-  const jobs = [];
-  for (const store of await account.findStores(settings.statusContainer, settings.database)) {
-    for (const job of await store.listJobs()) jobs.push(await rowOf(store, job));
-  }
+function printJobs(jobs: ListedJob[], settings: Settings): void {
   if (settings.json) return printJson({ jobs });
   if (jobs.length === 0) return printLine('No jobs.');
   printTable([
@@ -50,19 +24,18 @@ async function listJobs(account: CosmosAccount, settings: Settings): Promise<voi
   ]);
 }
 
-export async function runStatus({ args: [id], settings }: Invocation): Promise<number> {
-  if (settings.wait && !id) throw new UsageError('--wait needs a job.');
-  const account = await openAccount(settings, settings.wait ? 'load' : 'command');
-  if (!id) {
-    await listJobs(account, settings);
-    return EXIT.ok;
+export async function runStatus(invocation: Invocation): Promise<number> {
+  const [job] = invocation.args;
+  const settings = { ...invocation.settings, files: invocation.settings.files || invocation.settings.json };
+  const options = optionsOf({ ...invocation, settings });
+  if (settings.wait) {
+    if (!job) throw new UsageError('--wait needs a job.');
+    const bar = new ProgressBar();
+    const summary = await waitForJob({ ...options, ...bar.options, job }).finally(bar.end);
+    printJob(summary, settings);
+    return exitCodeOf(summary);
   }
-  const view = await findJobView(account, settings, id);
-  if (settings.wait) await followJob(account.cosmos, view);
-
-  const summary = await printJob(account.cosmos, view, {
-    ...settings,
-    files: settings.files || settings.json,
-  });
-  return settings.wait ? exitCodeOf(summary) : EXIT.ok;
+  if (job) printJob(await getJob({ ...options, job }), settings);
+  else printJobs(await listJobs(options), settings);
+  return EXIT.ok;
 }

@@ -1,9 +1,6 @@
-import { verifyJob, type Finding, type VerifyReport } from '#compare';
-import { resolveCap } from '#jobs';
-import { formatCount, formatDuration, log } from '#runtime';
-import { openAccount, openJobSources } from '../connect.js';
-import { findJobView } from '../find-job.js';
-import { EXIT, type Invocation } from '../invocation.js';
+import { verify, type VerifyReport } from '#library';
+import { formatCount, formatDuration } from '#runtime';
+import { EXIT, optionsOf, type Invocation } from '../invocation.js';
 import { printJson, printLine, printTable } from '../output.js';
 
 const PROBLEMS_SHOWN = 100;
@@ -32,7 +29,7 @@ function describeFinding({
   source,
   stored,
   note,
-}: Finding): string {
+}: VerifyReport['findings'][number]): string {
   const place = line === undefined ? `${file}, byte ${offset}` : `${file}:${line}`;
   const sides = `${field} is ${source ?? 'absent'} in the source and ${stored ?? 'absent'} in the container.`;
   const document = `${place}: ${kind}: id ${JSON.stringify(id)}, key ${JSON.stringify(partitionKey)}.`;
@@ -69,15 +66,9 @@ function printReport(report: VerifyReport): void {
   }
 }
 
-export async function runVerify({ args: [id], settings }: Invocation): Promise<number> {
-  const account = await openAccount(settings, 'load');
-  const { cosmos } = account;
-  const view = await findJobView(account, settings, id);
-  const { spec } = view.job;
-  const maxRu = settings.maxRu ? await resolveCap(cosmos, spec.target, settings.maxRu) : view.job.maxRu;
-  const sources = openJobSources(settings, spec);
-  const report = await verifyJob({ cosmos, view, sources, sample: settings.sample, maxRu, logger: log });
-  if (settings.json) printJson(report);
+export async function runVerify(invocation: Invocation): Promise<number> {
+  const report = await verify({ ...optionsOf(invocation), job: invocation.args[0] });
+  if (invocation.settings.json) printJson(report);
   else printReport(report);
   return report.ok ? EXIT.ok : EXIT.failed;
 }

@@ -1,10 +1,17 @@
 import { describeContainer } from '#cosmos';
 import { isStatusContainer } from '#jobs';
-import { configureLog, log, UsageError, shellWord } from '#runtime';
+import {
+  hasCosmos,
+  hasServiceBus,
+  openSources,
+  withAccount,
+  type Context,
+  type StorageSettings,
+} from '#platform';
+import { readCommandLine, type Program } from '#platform/process';
+import { UsageError, shellWord } from '#runtime';
 import { flagOf, resolveSettings, SETTINGS, type Flags, type SettingName, type Settings } from '#settings';
-import { hasCosmos, hasServiceBus, openAccount, openSources, type StorageSettings } from '../connect.js';
 import type { Command } from '../invocation.js';
-import type { CommandLine } from '../program.js';
 import { splitArguments } from './arguments.js';
 import { readProperties } from './properties.js';
 import { flagsOf, principalOf, taskOf, type Task } from './translate.js';
@@ -56,38 +63,41 @@ function refuseGaps(settings: Settings, { command, source }: Task): void {
 }
 
 /** Where the Java tool has made the tracking collection, every machine turns to our usual status container instead. */
-async function besideJavaTracking(settings: Settings): Promise<Partial<Settings>> {
+async function besideJavaTracking(context: Context): Promise<Partial<Settings>> {
+  const { settings, logger } = context;
   const { database = '', statusContainer: container } = settings;
   const usual = SETTINGS.statusContainer.default;
   if (container === usual) return {};
-  const { cosmos } = await openAccount(settings, 'command');
-  const info = await describeContainer(cosmos, { database, container }).finally(() => cosmos.close());
+  const info = await withAccount(context, 'command', ({ cosmos }) =>
+    describeContainer(cosmos, { database, container }),
+  );
   if (!info || isStatusContainer(info)) return {};
-  log.warn(`${container} has the Java tool’s shape, and is left untouched. The status is kept in ${usual}.`);
+  logger.warn(
+    `${container} has the Java tool’s shape, and is left untouched. The status is kept in ${usual}.`,
+  );
   return { statusContainer: usual, statusThroughput: undefined };
 }
 
 /**
  * Runs a command line of the Java tool, as the command of ours that does the same.
- *
- * @param parse Reads our own flags, which may follow the Java tool's and win over its settings.
+ * Our own flags may follow the Java tool's and win over its settings.
  */
-export async function runJava(argv: string[], parse: (argv: string[]) => CommandLine): Promise<number> {
-  const { java, ours } = splitArguments(argv);
+export async function runJava(program: Program): Promise<number> {
+  const { java, ours } = splitArguments(program.argv);
   const { properties, notice } = readProperties(java.conf!);
   const task = taskOf(java, properties);
   const { command, source } = task;
-  const { args, flags: typed } = parse([command, ...ours, ...(source ? ['--', source] : [])]);
+  const { args, flags: typed } = readCommandLine([command, ...ours, ...(source ? ['--', source] : [])]);
   const flags = { ...flagsOf(properties), ...typed };
   const settings: StorageSettings = resolveSettings(command, flags, process.env);
-  configureLog({ level: settings.logLevel, format: 'text' });
-  if (notice) log.info(notice);
+  const invocation = program.invocation(args, settings, 'text');
+  if (notice) invocation.logger.info(notice);
   if (!source || source.startsWith('abfs')) settings.storagePrincipal = principalOf(properties);
 
   refuseGaps(settings, task);
   // A source that cannot be used, such as one on Gen1, is the first thing to hear of.
-  openSources(settings, source);
+  openSources(invocation, source);
   if (command !== 'import' && !hasServiceBus(settings)) throw noServiceBus(task, flags);
-  const [run, changes] = await Promise.all([LOADERS[command](), besideJavaTracking(settings)]);
-  return run({ args, settings: { ...settings, ...changes } });
+  const [run, changes] = await Promise.all([LOADERS[command](), besideJavaTracking(invocation)]);
+  return run({ ...invocation, settings: { ...settings, ...changes } });
 }

@@ -1,13 +1,14 @@
+import { ConflictException, NotFoundException } from '@nestjs/common';
 import { hasEnded, type Heartbeat, type Job, type Summary } from '#contracts';
 import { readThroughput, type Throughput } from '#cosmos';
 import type { Connections } from '#jobs';
+import type { Logger } from '#runtime';
 import { Limiter } from '#runtime';
 import { activityOf, JobView, rejectedRecords, type FileView, type StatusStore } from '#status';
 import type { TrackedJob } from '../tracked-job.js';
 import type { JobDetail, Reading, RejectRow } from './api.js';
 import { History } from './history.js';
 import { Pace } from './pace.js';
-import { Refusal } from './refusal.js';
 import { retryFiles, whyNoRetry } from './retry.js';
 import { jobRow, rejectRow } from './rows.js';
 import { SharedRead } from './shared-read.js';
@@ -70,6 +71,7 @@ export class JobWatch {
     private readonly store: StatusStore,
     private readonly id: string,
     private readonly borrow: Borrow,
+    private readonly logger: Logger,
   ) {}
 
   snapshot(): Promise<Reading<Snapshot>> {
@@ -102,9 +104,9 @@ export class JobWatch {
       const job = await this.readJob();
       const tracked = await this.borrow(job);
       const advice = whyNoRetry(job, tracked !== undefined);
-      if (advice) throw new Refusal(409, advice);
+      if (advice) throw new ConflictException(advice);
       await tracked!.review();
-      const retried = await retryFiles(this.connections.broker, tracked!.view, file);
+      const retried = await retryFiles(this.connections.broker, tracked!.view, this.logger, file);
       this.snapshots?.expire();
       return retried;
     });
@@ -127,7 +129,7 @@ export class JobWatch {
 
   private async readJob(): Promise<Job> {
     const job = await this.store.readJob(this.id);
-    if (!job) throw new Refusal(404, 'There is no such job.');
+    if (!job) throw new NotFoundException('There is no such job.');
     return job;
   }
 

@@ -1,7 +1,7 @@
 import { fileStatusId, type Job } from '#contracts';
 import { deadFileOf, retryFailed } from '#jobs';
 import type { Broker } from '#queue';
-import { log, messageOf } from '#runtime';
+import { messageOf, type Logger } from '#runtime';
 import { taskKey, type JobView } from '#status';
 
 /** What to do instead, where a job's files cannot be queued again from this process. */
@@ -20,14 +20,19 @@ export function whyNoRetry({ job, via, control }: Job, isOwn: boolean): string |
 }
 
 /** Queues a job's failed files again, or the one with this id, and removes their dead letters. Returns how many. */
-export async function retryFiles(broker: Broker, view: JobView, id?: string): Promise<number> {
+export async function retryFiles(
+  broker: Broker,
+  view: JobView,
+  logger: Logger,
+  id?: string,
+): Promise<number> {
   const failed = [...view.files()].filter(
     ({ state, file }) => state === 'failed' && (id === undefined || fileStatusId(file) === id),
   );
   const { job, run } = view.job;
   const retried = await retryFailed(broker, view, failed);
   if (retried === 0) return 0;
-  log.info(`Failed files queued again from the dashboard: ${retried}.`, { job });
+  logger.info(`Failed files queued again from the dashboard: ${retried}.`, { job });
 
   const byPath = new Map(failed.map((file) => [file.file.path, file]));
   await broker
@@ -43,6 +48,6 @@ export async function retryFiles(broker: Broker, view: JobView, id?: string): Pr
         );
       return Promise.resolve(replaced === true);
     })
-    .catch((error: unknown) => log.warn(`Their dead letters stay behind: ${messageOf(error)}`, { job }));
+    .catch((error: unknown) => logger.warn(`Their dead letters stay behind: ${messageOf(error)}`, { job }));
   return retried;
 }

@@ -1,6 +1,6 @@
+import { HttpException, ServiceUnavailableException } from '@nestjs/common';
 import { messageOf } from '#runtime';
 import type { Reading } from './api.js';
-import { Refusal } from './refusal.js';
 
 /** Cosmos DB calls outlast any outage, so a caller waits only this long before it takes the old value. */
 const PATIENCE_MS = 1500;
@@ -19,14 +19,14 @@ export class SharedRead<T> {
     private readonly restMs: (value?: T) => number,
   ) {}
 
-  /** Throws where there is no value yet, or where the read ended in a `Refusal`. */
+  /** Throws where there is no value yet, or where the read ended in an `HttpException`. */
   async get(): Promise<Reading<T>> {
     if (!this.reading && (this.expired || performance.now() - this.triedAt >= this.restMs(this.last?.value)))
       this.start();
     await this.reading;
-    if (this.failure instanceof Refusal) throw this.failure;
+    if (this.failure instanceof HttpException) throw this.failure;
     const problem = this.failure === undefined ? undefined : messageOf(this.failure);
-    if (!this.last) throw new Refusal(503, problem ?? 'Still reading the status container.');
+    if (!this.last) throw new ServiceUnavailableException(problem ?? 'Still reading the status container.');
     return {
       value: this.last.value,
       ageSeconds: Math.round((performance.now() - this.last.at) / 1000),

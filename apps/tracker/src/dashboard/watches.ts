@@ -1,16 +1,21 @@
+import {
+  Inject,
+  Injectable,
+  NotFoundException,
+  type OnApplicationBootstrap,
+  type OnModuleDestroy,
+} from '@nestjs/common';
 import type { Job } from '#contracts';
-import type { Connections } from '#jobs';
-import { log, messageOf } from '#runtime';
+import { Connections } from '#jobs';
+import { messageOf, Logger } from '#runtime';
 import type { StatusStore } from '#status';
-import type { TrackerOptions, TrackerService } from '../tracker.service.js';
+import { TRACKER_OPTIONS, TrackerService, type TrackerOptions } from '../tracker.service.js';
+import { AccessPolicy } from './access-policy.js';
 import type { Reading } from './api.js';
 import { JobWatch } from './job-watch.js';
-import { Refusal } from './refusal.js';
 import { SharedRead } from './shared-read.js';
 
-/** Which jobs the tracker looks after. */
-export type Scope = Pick<TrackerOptions, 'statusContainer' | 'database' | 'job'>;
-
+const TEND_MS = 1000;
 const STORES_MS = 10_000;
 const JOBS_MS = 3800;
 const RELEASE_MS = 300_000;
@@ -18,7 +23,9 @@ const RELEASE_MS = 300_000;
 const MOST_HISTORIES = 50;
 
 /** The jobs that the dashboard can show. */
-export class Watches {
+@Injectable()
+export class Watches implements OnApplicationBootstrap, OnModuleDestroy {
+  private tending?: NodeJS.Timeout;
   private readonly watches = new Map<string, JobWatch>();
   private readonly stores: SharedRead<StatusStore[]>;
   private readonly list: SharedRead<Job[]>;
@@ -26,7 +33,9 @@ export class Watches {
   constructor(
     private readonly connections: Connections,
     private readonly tracker: TrackerService,
-    private readonly scope: Scope,
+    @Inject(TRACKER_OPTIONS) private readonly scope: TrackerOptions,
+    private readonly access: AccessPolicy,
+    private readonly logger: Logger,
   ) {
     this.stores = new SharedRead(
       () => connections.account.findStores(scope.statusContainer, scope.database),
@@ -38,6 +47,14 @@ export class Watches {
     );
   }
 
+  onApplicationBootstrap(): void {
+    if (!this.access.disabledReason) this.tending = setInterval(() => this.tend(), TEND_MS).unref();
+  }
+
+  onModuleDestroy(): void {
+    clearInterval(this.tending);
+  }
+
   /** Open jobs first, and then the newest. */
   jobs(): Promise<Reading<Job[]>> {
     return this.list.get();
@@ -47,18 +64,18 @@ export class Watches {
     const known = this.watches.get(`${database}/${id}`);
     if (known) return known;
     const store = (await this.stores.get()).value.find(({ home }) => home.database === database);
-    if (!store) throw new Refusal(404, 'There is no such job.');
+    if (!store) throw new NotFoundException('There is no such job.');
     return this.watchOf(store, id);
   }
 
   /** Samples the running jobs that no page asks about, and frees what has not been looked at for a while. */
-  tend(): void {
+  private tend(): void {
     for (const { view, summary } of this.tracker.jobs.values()) {
       if (!summary) continue;
       this.watchOf(view.store, view.job.job)
         .sampleIfDue(view.job, summary)
         .catch((error: unknown) =>
-          log.debug(`No sample for the chart: ${messageOf(error)}`, { job: summary.job }),
+          this.logger.debug(`No sample for the chart: ${messageOf(error)}`, { job: summary.job }),
         );
     }
     const idle = [...this.watches].filter(([, watch]) => performance.now() - watch.watchedAt > RELEASE_MS);
@@ -72,10 +89,15 @@ export class Watches {
     const key = `${store.home.database}/${id}`;
     let watch = this.watches.get(key);
     if (!watch) {
-      watch = new JobWatch(this.connections, store, id, async ({ via }) =>
-        via === this.connections.via && id === (this.scope.job ?? id)
-          ? this.tracker.track(store.home, id)
-          : undefined,
+      watch = new JobWatch(
+        this.connections,
+        store,
+        id,
+        async ({ via }) =>
+          via === this.connections.via && id === (this.scope.job ?? id)
+            ? this.tracker.track(store.home, id)
+            : undefined,
+        this.logger,
       );
       this.watches.set(key, watch);
     }

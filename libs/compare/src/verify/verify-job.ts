@@ -21,6 +21,7 @@ export interface VerifyOptions {
   maxRu?: number;
   /** Hears how far a long comparison has come. */
   logger?: Logger;
+  signal?: AbortSignal;
 }
 
 const SAMPLE_BYTES = 64 * 2 ** 20;
@@ -29,7 +30,7 @@ const PROGRESS_MS = 15_000;
 async function compare(options: VerifyOptions, reader: ContainerReader, report: VerifyReport): Promise<void> {
   const { view, sources, sample, sampleBytes = SAMPLE_BYTES } = options;
   const ended = new AbortController();
-  const { signal } = ended;
+  const signal = AbortSignal.any([ended.signal, ...(options.signal ? [options.signal] : [])]);
   const source = await JobSource.open(view, sources, signal);
   const fingerprinter = new Fingerprinter(view.job.spec.target.partitionKey.paths);
   const spill = new Spill();

@@ -135,11 +135,13 @@ export class BulkWriter implements LaneHost {
   /** An answer for each write, also where the request failed as a whole. */
   private async answers(lane: Lane, writes: Write[]): Promise<Answer[]> {
     if (this.gone) throw this.gone;
+    const sentAt = performance.now();
     const reply = await this.sender.send(lane.rangeId, writes).catch((error: unknown) => {
       const answer = answerOf(error);
       if (!answer || this.cosmos.closed) throw error;
       return answer;
     });
+    this.cosmos.onWrite?.((performance.now() - sentAt) / 1000);
     if (Array.isArray(reply)) {
       lane.failures = 0;
       return reply;

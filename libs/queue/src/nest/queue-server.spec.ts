@@ -22,7 +22,8 @@ class App {}
 
 async function boot(queue: QueueName) {
   const broker = closing(new MemoryBroker(logger));
-  const strategy = new QueueServer(broker, queue, { capacity: () => 1 });
+  const strategy = new QueueServer(broker);
+  strategy.addWorker(queue, { capacity: () => 1, leave() {}, async close() {} });
   return {
     broker,
     strategy,

@@ -1,0 +1,4 @@
+import { bootstrap } from '#platform/process';
+import { runIngester } from './ingester.application.js';
+
+await bootstrap('ingester', runIngester);

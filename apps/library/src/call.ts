@@ -1,0 +1,68 @@
+import type { Context } from '#platform';
+import { AccessError, SILENT, UsageError } from '#runtime';
+import { inOptionTerms, resolvedIn, resolveOptions, type CommandName } from '#settings';
+import type { CommonOptions } from './types.js';
+
+const KINDS = {
+  text: ['text that is not empty', (value) => typeof value === 'string' && value !== ''],
+  list: [
+    'a list of texts',
+    (value) => Array.isArray(value) && value.every((item) => typeof item === 'string'),
+  ],
+  time: ['a number above 0', (value) => typeof value === 'number' && value > 0],
+  function: ['a function', (value) => typeof value === 'function'],
+  object: ['an object', (value) => typeof value === 'object' && value !== null && !Array.isArray(value)],
+  signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
+  logger: [
+    'an object with the methods debug, info, warn and error',
+    (value) =>
+      Object.keys(SILENT).every(
+        (level) => typeof (value as Record<string, unknown> | null)?.[level] === 'function',
+      ),
+  ],
+  any: ['', () => true],
+} satisfies Record<string, [string, (value: unknown) => boolean]>;
+
+/** A function's options that are not settings. Only `required` ones must be given. */
+export type Extras = Record<string, keyof typeof KINDS | 'required'>;
+
+/** Checks a call's options. */
+export function contextOf(command: CommandName, options: CommonOptions, extras: Extras): Context {
+  if (!KINDS.object[1](options)) throw new UsageError('Give the options as one object.');
+  const all: Extras = { ...extras, signal: 'signal', logger: 'logger' };
+  const settings = resolvedIn(options) ?? resolveOptions(command, options, Object.keys(all));
+  for (const [name, kind] of Object.entries(all)) {
+    const value = (options as Record<string, unknown>)[name];
+    const [phrase, accepts] = KINDS[kind === 'required' ? 'text' : kind];
+    if (value === undefined ? kind === 'required' : !accepts(value))
+      throw new UsageError(value === undefined ? `Give ${name}.` : `${name} must be ${phrase}.`);
+  }
+  return { settings, logger: options.logger ?? SILENT, signal: options.signal };
+}
+
+/** The same error, naming the caller's options where it named flags and variables. */
+export function forCaller(error: unknown, options: object): unknown {
+  if ((error instanceof UsageError || error instanceof AccessError) && !resolvedIn(options)) {
+    const message = inOptionTerms(error.message);
+    error.stack = error.stack?.replace(error.message, () => message);
+    error.message = message;
+  }
+  return error;
+}
+
+/** Checks the options, and only then loads what does the work. */
+export async function call<Options extends CommonOptions, Result>(
+  command: CommandName,
+  options: Options,
+  extras: Extras,
+  load: () => Promise<(context: Context, options: Options) => Promise<Result>>,
+): Promise<Result> {
+  try {
+    const context = contextOf(command, options, extras);
+    return await (
+      await load()
+    )(context, options);
+  } catch (error) {
+    throw forCaller(error, options);
+  }
+}

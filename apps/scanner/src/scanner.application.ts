@@ -1,0 +1,35 @@
+import { Application, runService, type ServiceContext } from '#platform/nest';
+import { AbortError } from '#runtime';
+import { scanRequestOf } from './scan-request.js';
+import type { ScanResult } from './scan.js';
+import { ScannerModule } from './scanner.module.js';
+import { ScannerService } from './scanner.service.js';
+
+export interface ScanContext extends ServiceContext {
+  source: string;
+  onScan?: (result: ScanResult) => void;
+}
+
+/** Queues a source's files: once, or with `watch` until the signal aborts. Resolves to the last scan's result. */
+export async function runScanner(context: ScanContext): Promise<ScanResult> {
+  const { source, settings, signal } = context;
+  const request = scanRequestOf(source, settings);
+  let last: ScanResult | undefined;
+  const onScan = (result: ScanResult): void => {
+    last = result;
+    context.onScan?.(result);
+  };
+  if (settings.watch) {
+    const { WatchModule } = await import('./watch.module.js');
+    await runService(
+      'scanner',
+      [WatchModule.register({ request, everyMs: settings.watch, onScan })],
+      context,
+    );
+  } else {
+    const app = await Application.start([ScannerModule], { ...context, role: 'load', via: 'service-bus' });
+    await app.run(async () => onScan(await (await app.get(ScannerService).open(request)).scan()));
+  }
+  if (!last) throw new AbortError(signal);
+  return last;
+}

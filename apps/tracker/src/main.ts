@@ -1,0 +1,4 @@
+import { bootstrap } from '#platform/process';
+import { runTracker } from './tracker.application.js';
+
+await bootstrap('tracker', runTracker);

@@ -1,0 +1,4 @@
+export * from './connect.js';
+export type * from './context.js';
+export * from './dashboard-settings.js';
+export * from './mapping-of.js';
