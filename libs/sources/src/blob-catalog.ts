@@ -58,16 +58,20 @@ export class BlobCatalog {
 
   /** Whether any name starts with `prefix`. */
   async holds(prefix: string): Promise<boolean> {
-    for await (const { entries } of this.blobPages(prefix, 1)) if (entries.length > 0) return true;
-    return false;
+    return (await this.first(prefix, 1)).length > 0;
   }
 
   /** As `holds`, but false where a narrow SAS or an access control list forbids looking. */
   async visiblyHolds(prefix: string): Promise<boolean> {
+    return (await this.firstVisible(prefix, 1)).length > 0;
+  }
+
+  /** About `count` of the first entries that start with `prefix`. None where looking is forbidden. */
+  async firstVisible(prefix: string, count: number): Promise<BlobEntry[]> {
     try {
-      return await this.holds(prefix);
+      return await this.first(prefix, count);
     } catch (error) {
-      if (error instanceof AccessError) return false;
+      if (error instanceof AccessError) return [];
       throw error;
     }
   }
@@ -79,6 +83,12 @@ export class BlobCatalog {
   async *pages(folder: string, start: string): AsyncGenerator<BlobPage> {
     if (this.address.dataLake && (yield* this.dataLakePages(folder))) return;
     yield* this.blobPages(folder + start, PAGE_SIZE);
+  }
+
+  private async first(prefix: string, count: number): Promise<BlobEntry[]> {
+    const found: BlobEntry[] = [];
+    for await (const { entries } of this.blobPages(prefix, count)) if (found.push(...entries) >= count) break;
+    return found;
   }
 
   private async *blobPages(prefix: string, maxPageSize: number): AsyncGenerator<BlobPage> {

@@ -2,8 +2,21 @@ import { posix } from 'node:path';
 import { UsageError } from '#runtime';
 import { type BlobAddress, blobPath, blobUrl } from './blob-address.js';
 import type { BlobCatalog, BlobEntry, BlobPage } from './blob-catalog.js';
-import { DELTA_LOG, deltaRefusal, type GlobSplit, globSplits, Selection } from './selection.js';
+import { type GlobSplit, globSplits, Selection } from './selection.js';
 import type { Listed, ListFilter, Source } from './source.js';
+import {
+  refuseTableFile,
+  TABLE_MARKERS,
+  tableMarkedBy,
+  type TableMarker,
+  tableRefusal,
+} from './table-formats.js';
+
+/** Enough names of a table's metadata folder to get past the checksum files that sort first. */
+const MARKER_NAMES = 1000;
+
+/** Folders, each with the marker that makes it a table's root, if it has one. */
+type Tables = Map<string, TableMarker | undefined>;
 
 /** The folders around a name, outermost first: `a/b/c` gives the empty name, `a/` and `a/b/`. */
 function foldersAround(name: string): string[] {
@@ -30,23 +43,23 @@ export class BlobSource implements Source {
     // Some tools mark a folder with a plain empty blob of the same name.
     const mayBeFolder = folderFirst || found?.size === 0;
     if (found && !found.isFolder && !(mayBeFolder && (await this.#catalog.visiblyHolds(`${path}/`)))) {
-      await this.refuseDeltaAround(path);
+      await this.refuseTableAround(path);
       yield [this.fileOf(found, posix.basename(path))];
       return;
     }
     const split = found ? undefined : await this.globOf(path);
     const base = split?.base ?? (path && `${path}/`);
-    await this.refuseDeltaAround(base);
+    await this.refuseTableAround(base);
     const selection = new Selection(filter, split?.glob);
-    /** Folders that reach beyond a page, and whether each is a Delta table. */
-    let open = new Map<string, boolean>();
+    /** Folders that reach beyond a page. */
+    let open: Tables = new Map();
     let empty = true;
     for await (const page of this.#catalog.pages(base, split?.glob.split(/[*?[{\\]/)[0] ?? '')) {
       if (page.entries.length === 0) continue;
       empty = false;
       const stillOpen = await this.openFolders(page, base, open);
-      const tables = [...open, ...stillOpen].filter(([, isTable]) => isTable).map(([folder]) => folder);
-      const listed = this.select(page.entries, base, selection, new Set(tables));
+      const tables = [...open, ...stillOpen].filter(([, marker]) => marker);
+      const listed = this.select(page.entries, base, selection, new Map(tables));
       open = stillOpen;
       if (listed.length > 0) yield listed;
     }
@@ -69,36 +82,53 @@ export class BlobSource implements Source {
     );
   }
 
-  private isTable(folder: string): Promise<boolean> {
-    return this.#catalog.visiblyHolds(`${folder}${DELTA_LOG}/`);
+  private async markerOf(root: string): Promise<TableMarker | undefined> {
+    const found = await Promise.all(
+      TABLE_MARKERS.map(({ folder, file }) =>
+        this.#catalog.firstVisible(`${root}${folder}/`, file ? MARKER_NAMES : 1),
+      ),
+    );
+    return found
+      .flat()
+      .map(({ name }) => tableMarkedBy(name.slice(root.length)))
+      .find((table) => table?.[0] === '')?.[1];
   }
 
-  private async refuseDeltaAround(name: string): Promise<void> {
-    const folders = foldersAround(name);
-    const table = (await Promise.all(folders.map((folder) => this.isTable(folder)))).indexOf(true);
-    if (table >= 0) throw deltaRefusal(blobPath(this.#address, folders[table]));
+  private async refuseTableAround(name: string): Promise<void> {
+    this.refuseInside(name, await this.tablesAmong(foldersAround(name)));
+  }
+
+  private async tablesAmong(folders: string[], known: Tables = new Map()): Promise<Tables> {
+    const entryOf = async (folder: string): Promise<[string, TableMarker | undefined]> => [
+      folder,
+      known.has(folder) ? known.get(folder) : await this.markerOf(folder),
+    ];
+    return new Map(await Promise.all(folders.map(entryOf)));
+  }
+
+  private refuseInside(name: string, tables: Tables): void {
+    for (const root of foldersAround(name)) {
+      const marker = tables.get(root);
+      if (marker) throw tableRefusal(blobPath(this.#address, root), marker);
+    }
   }
 
   /**
-   * A folder that ends within a page has shown its Delta log by then. Only those around the page's last
-   * name may have one still to come, so only they cost a request, once each.
+   * A folder that ends within a page has shown any table's marker by then. Only those around the page's last
+   * name may have one still to come, so only they cost requests, once each.
    */
-  private async openFolders(
-    page: BlobPage,
-    base: string,
-    known: Map<string, boolean>,
-  ): Promise<Map<string, boolean>> {
+  private openFolders(page: BlobPage, base: string, known: Tables): Promise<Tables> {
     const around = page.next ? foldersAround(page.entries[page.entries.length - 1].name) : [];
-    const folders = around.filter((folder) => folder.length > base.length);
-    return new Map(
-      await Promise.all(folders.map(async (f) => [f, known.get(f) ?? (await this.isTable(f))] as const)),
+    return this.tablesAmong(
+      around.filter((folder) => folder.length > base.length),
+      known,
     );
   }
 
-  private select(entries: BlobEntry[], base: string, selection: Selection, tables: Set<string>): Listed[] {
+  private select(entries: BlobEntry[], base: string, selection: Selection, tables: Tables): Listed[] {
     for (const { name } of entries) {
-      const log = `/${name}/`.indexOf(`/${DELTA_LOG}/`);
-      if (log >= 0) tables.add(name.slice(0, log));
+      const table = tableMarkedBy(name);
+      if (table) tables.set(...table);
     }
     return entries.flatMap((entry, index): Listed[] => {
       const name = entry.name.slice(base.length);
@@ -106,16 +136,16 @@ export class BlobSource implements Source {
       const isFolder = entry.isFolder || (entry.size === 0 && holdsOthers(entries, index));
       const reason = isFolder ? 'directory placeholder' : selection.skipReason(name);
       if (reason) return [{ skipped: name, reason }];
-      const table =
-        tables.size > 0 ? foldersAround(entry.name).find((folder) => tables.has(folder)) : undefined;
-      if (table !== undefined) throw deltaRefusal(blobPath(this.#address, table));
+      if (tables.size > 0) this.refuseInside(entry.name, tables);
       return [this.fileOf(entry, name)];
     });
   }
 
   private fileOf({ name: blob, size, version }: BlobEntry, name: string): Listed {
+    const path = blobPath(this.#address, blob);
+    refuseTableFile(path);
     return {
-      file: { path: blobPath(this.#address, blob), url: blobUrl(this.#address, blob), name, size, version },
+      file: { path, url: blobUrl(this.#address, blob), name, size, version },
     };
   }
 }

@@ -5,8 +5,10 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { UsageError } from '#runtime';
 import { isWithin, localVersion } from './local-reader.js';
-import { DELTA_LOG, deltaRefusal, globSplits, Selection } from './selection.js';
+import { refuseTableAround } from './local-tables.js';
+import { globSplits, Selection } from './selection.js';
 import { type Listed, PAGE_SIZE, type Source } from './source.js';
+import { refuseTableFile } from './table-formats.js';
 
 const SPECIAL = 'not a regular file';
 
@@ -45,16 +47,12 @@ export function localSource(typed: string): Source {
     localRoot,
     hasSas: false,
     async *list(filter) {
-      refuseDeltaAround(localRoot);
-      if (isFolder) yield* new Walk(new Selection(filter, split?.glob)).pages(path);
+      const cleared = new Set<string>();
+      refuseTableAround(localRoot, cleared);
+      if (isFolder) yield* new Walk(new Selection(filter, split?.glob), cleared).pages(path);
       else yield [await describe({ path, name: basename(typed) })];
     },
   };
-}
-
-function refuseDeltaAround(folder: string): void {
-  if (existsSync(join(folder, DELTA_LOG))) throw deltaRefusal(folder);
-  if (dirname(folder) !== folder) refuseDeltaAround(dirname(folder));
 }
 
 async function describe({ path, name }: Place): Promise<Listed> {
@@ -68,6 +66,7 @@ async function describe({ path, name }: Place): Promise<Listed> {
     return { skipped: name, reason: 'deleted while the source was listed' };
   }
   if (!stats.isFile()) return { skipped: name, reason: SPECIAL };
+  refuseTableFile(path);
   return {
     file: {
       path,
@@ -100,7 +99,11 @@ class Walk {
   /** The source and each link target that is done with: real path to name. */
   private readonly walked = new Map<string, string>();
 
-  constructor(private readonly selection: Selection) {}
+  /** @param cleared The folders that are known to lie in no table. */
+  constructor(
+    private readonly selection: Selection,
+    private readonly cleared: Set<string>,
+  ) {}
 
   async *pages(root: string): AsyncGenerator<Listed[]> {
     let page: Listed[] = [];
@@ -129,7 +132,6 @@ class Walk {
       }
     }
     const prefix = folder.path.endsWith(sep) ? folder.path : folder.path + sep;
-    let checked = false;
     for await (const entries of entriesOf(folder.path)) {
       const files: Place[] = [];
       const folders: Place[] = [];
@@ -141,10 +143,7 @@ class Walk {
         (entry.isDirectory() ? folders : entry.isSymbolicLink() ? this.links : files).push(place);
       }
       const listed = await this.files(files);
-      if (!checked && listed.some((entry) => 'file' in entry)) {
-        refuseDeltaAround(folder.path);
-        checked = true;
-      }
+      if (listed.some((entry) => 'file' in entry)) refuseTableAround(folder.path, this.cleared);
       yield listed;
       for (const child of folders) yield* this.folder(child);
     }
@@ -180,7 +179,7 @@ class Walk {
     }
     const listed = await this.files([{ path, name }]);
     if (listed.some((entry) => 'file' in entry)) {
-      refuseDeltaAround(dirname(path));
+      refuseTableAround(dirname(path), this.cleared);
       this.walked.set(path, name);
     }
     yield listed;

@@ -1,17 +1,7 @@
 import picomatch from 'picomatch';
-import { UsageError } from '#runtime';
 import type { ListFilter } from './source.js';
 
-export const DELTA_LOG = '_delta_log';
-
 const GLOB_OPTIONS = { dot: true, nonegate: true, windows: false };
-
-export function deltaRefusal(folder: string): UsageError {
-  return new UsageError(
-    `${folder} is a Delta Lake table (it holds ${DELTA_LOG}/), so its files include deleted and replaced rows. ` +
-      'Export the table as plain Parquet, and import that.',
-  );
-}
 
 export interface GlobSplit {
   /** Empty, or a folder with its trailing slash. */

@@ -9,16 +9,32 @@ import { type DataLakeServer, startAzurite, startDataLake, type StorageServer, u
 import { startEntraFront } from './entra-front.fixture.js';
 import { Sources, type SourcesOptions } from './index.js';
 import { bytesOf, folderOf, listing, noCredential, until } from './sources.fixture.js';
+import { TABLE_MARKERS } from './table-formats.js';
 
 const DATA = ['_col=v/b.csv', 'a.json', 'odd +%20#é (1).json', 'year=2026/part-0.json'];
 const JUNK = ['.part-0.crc', '_SUCCESS', '_temporary/0/x.json', 'year=2026/.hidden'];
 const TABLE = ['2026/x.parquet', 'A.parquet', 'B.parquet', 'C.parquet', 'D.parquet', '_delta_log/0.json'];
+const UUID = '0f8fad5b-d9cb-469f-a165-70867728950e';
+const PARTS = ['a', 'b', 'c', 'd'].map((name) => `data/day=1/${name}.parquet`);
+const DEAD_ROWS = {
+  iceberg: ['Iceberg', `metadata/00001-${UUID}.metadata.json`],
+  hadoop: ['Iceberg', 'metadata/.v1.metadata.json.crc', 'metadata/v1.metadata.json'],
+  hudi: ['Hudi', '.hoodie/hoodie.properties'],
+  paimon: ['Paimon', `manifest/manifest-list-${UUID}-0`],
+  ducklake: ['DuckLake', `data/day=1/ducklake-${UUID}-delete.parquet`],
+  hive: ['Hive', 'data/day=1/delta_0000002_0000002_0000/0.parquet'],
+};
+const LOOKALIKE = ['data/a.json', 'manifest/manifest-1', 'metadata/orders.metadata.json'];
 const big = randomBytes(2_000_000);
 const folder = folderOf({
   ...Object.fromEntries(
     [
       ...[...DATA, ...JUNK].map((name) => `data/${name}`),
       ...TABLE.map((name) => `lake/table/${name}`),
+      ...Object.entries(DEAD_ROWS).flatMap(([table, [, ...marks]]) =>
+        [...PARTS, ...marks].map((name) => `tables/${table}/t/${name}`),
+      ),
+      ...LOOKALIKE.map((name) => `lookalike/${name}`),
       ...['lake/plain.json', 'data-old/x.json', 'g/d[1].json', 'g/d1.json', 'g/f[1]/in.json', 'g/f1/no.json'],
     ].map((name) => [name, name]),
   ),
@@ -113,6 +129,20 @@ describe.each([
     },
   );
 
+  it.each(Object.entries(DEAD_ROWS))(
+    'refuses a table like %s from above, at its root and by its data',
+    async (table, [format]) => {
+      for (const below of ['', '/t', '/t/data', '/t/data/day=*'])
+        await expect(list(`tables/${table}${below}`, { include: ['*.parquet'] })).rejects.toThrow(
+          new RegExp(`${format} table.*deleted`),
+        );
+    },
+  );
+
+  it('takes folders that only share their names with those of a table', async () => {
+    expect((await list('lookalike')).names).toEqual(LOOKALIKE);
+  });
+
   it('lets a Delta table be excluded', async () => {
     expect((await list('lake', { exclude: ['table'] })).names).toEqual(['plain.json']);
   });
@@ -155,7 +185,8 @@ describe('listing blobs', () => {
     const { names, skipped } = await listing(sources.resolve('az://box/dirs'));
     expect(names).toHaveLength(8);
     expect(skipped).toEqual({ 0: 'directory placeholder', marked: 'directory placeholder' });
-    expect(lake.stats.blobLists - before).toBe(4);
+    // Two pages, and each kind of table is sought in the source and in the folder above it.
+    expect(lake.stats.blobLists - before).toBe(2 + 2 * TABLE_MARKERS.length);
   });
 
   it.each(['az://nobox/x', ABFSS.replace('box', 'nobox')])(
