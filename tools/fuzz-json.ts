@@ -33,7 +33,9 @@ const NAMES = String.raw`id pk \u0069d p\u006B _ts _etag a ie é \u20ac \" __pro
 const SCALARS =
   'true false null 0 -0 7 -12 0.5 1e5 2E-7 1.25e+3 9007199254740993 1e999 0.0012345678901234567'.split(' ');
 const SPLINTERS = [...'{}[]",:\\ \t\r\n\0\x1f\x7f-+.019eEutfn', '', '\\u', '\n{', '}{', 'é', '\u00a0'];
-const GENERATED: Mapping = { generateId: true, generatePk: true };
+/** Every object is taken as it is, which is what `JSON.parse` does. */
+const PLAIN: Mapping = { recordsAt: '/', largeNumbers: 'round' };
+const GENERATED: Mapping = { ...PLAIN, generateId: true, generatePk: true };
 
 function makeValue(depth: number, gaps: string[]): string {
   const kind = below(depth > 3 ? 4 : 6);
@@ -107,7 +109,7 @@ function checkDocument(record: Parsed, mapping: Mapping): void {
   assert(isObject(source) && isUtf8(record.body));
   if (!mapping.generateId) {
     assert.equal(typeof source.id === 'number' ? Number(record.id) : record.id, source.id);
-    assert.deepEqual(record.key, [source.pk]);
+    assert.deepEqual(record.key, [source.pk === 0 ? 0 : source.pk]); // The key -0 is 0.
   }
   for (const name of ['_ts', '_etag']) delete source[name];
   assert.deepEqual(parse(record.body), { ...source, id: record.id, pk: record.key[0] });
@@ -117,7 +119,7 @@ const isMalformed = ({ problem }: Parsed): boolean =>
   /valid JSON|JSON object|more than one|spans lines/.test(problem ?? '');
 
 async function checkLines(bytes: Buffer): Promise<void> {
-  const mapping: Mapping = { format: 'jsonl', ...pick([{}, GENERATED]) };
+  const mapping: Mapping = { format: 'jsonl', ...pick([PLAIN, GENERATED]) };
   const [records, failure] = await read(bytes, { mapping });
   const lines = bytes
     .toString('latin1')
@@ -144,7 +146,7 @@ async function checkLines(bytes: Buffer): Promise<void> {
 }
 
 async function checkAnyLayout(bytes: Buffer): Promise<void> {
-  const mapping = pick([{}, GENERATED]);
+  const mapping = pick([PLAIN, GENERATED]);
   const [records, failure] = await read(bytes, { mapping });
   for (const record of records) checkDocument(record, mapping);
   const whole = isUtf8(bytes) ? parse(bytes) : undefined;

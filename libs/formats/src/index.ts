@@ -3,3 +3,4 @@ export { type Inspection, inspectFiles, type InspectRequest } from './inspect/in
 export { readRowGroups } from './parquet/row-groups.js';
 export { isSplittable, readRecords } from './reader.js';
 export { isNamedParquet } from './registry.js';
+export { changedGeneratedIds } from './inspect/format-1-ids.js';

@@ -11,6 +11,5 @@ export * from './paths.js';
 export * from './plan.js';
 export * from './record.js';
 export * from './uuid.js';
-export * from './format-1.js';
 export { NEEDS_MONGO_FORMAT } from './mongo.js';
 export * from './ttl.js';

@@ -167,6 +167,15 @@ describe('a sample', () => {
     expect(result.warnings).toEqual([expect.stringContaining('100% of the bytes')]);
   });
 
+  it('counts the records at --records-at, and stops without it', async () => {
+    const files = { 'a.json': JSON.stringify({ value: rows(6000, () => 100) }) };
+    await expect(plan(files, {}, SAMPLED)).rejects.toThrow('--records-at value');
+    expect(await plan(files, { mapping: { recordsAt: 'value' } }, SAMPLED)).toMatchObject({
+      documents: 6000,
+      rejected: 0,
+    });
+  });
+
   it('does not miss a small file that holds most of the records', async () => {
     const files = {
       'a.jsonl': lines(rows(200, () => 30_000)),
@@ -231,6 +240,22 @@ describe('with an account', () => {
     expect(estimate.seconds).toBeCloseTo(estimate.requestCharge / 1200);
     expect(warnings).toEqual([expect.stringContaining('--mode')]);
     await expect(plan(files, { partitionKey: ['/id'] }, EFFORT, to)).rejects.toThrow('is keyed on /pk');
+  });
+
+  it('says whether records with a ttl will expire', async () => {
+    sandbox.createContainer('db', 'expiring', { partitionKey: '/pk', defaultTtl: -1 });
+    const warnings = async (container?: string) =>
+      (
+        await plan(
+          { 'a.json': '{"id":"a","pk":1,"ttl":60}' },
+          {},
+          EFFORT,
+          container && { cosmos, database: 'db', container },
+        )
+      ).warnings;
+    expect(await warnings('expiring')).toEqual([expect.stringMatching(/so they will expire.*starts again/)]);
+    expect(await warnings('new')).toEqual([expect.stringMatching(/will not expire.*starts again/)]);
+    expect(await warnings()).toEqual([expect.stringMatching(/will expire if.*starts again/)]);
   });
 
   it('plans a missing container on its database’s shared RU/s', async () => {
