@@ -39,7 +39,7 @@ export function settingsPage(): string {
       ([name, { args, help }]) => `| \`${[name, ...args].join(' ')}\` | ${help} |`,
     ),
     '',
-    'Each setting is a flag and an environment variable; the flag wins. `--env-file FILE` loads variables that are not set yet.',
+    'Each setting is a flag and an environment variable; the flag wins. `--env-file FILE` loads variables that are not set yet, and stops at a name in it that looks like a misspelt setting.',
     'A switch is `true` or `false` as a variable. A list has commas between its items, and its flag may be repeated.',
     '',
     'Results go to stdout, and progress and logs to stderr. With `--json` the result is one JSON object, or `{"error": …}`.',
