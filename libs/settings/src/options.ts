@@ -12,7 +12,6 @@ import {
   type Settings,
 } from './schema.js';
 import type { Setting } from './setting.js';
-import type { Parser } from './values.js';
 
 /* The settings as a program gives them: by name, and with JavaScript's own types. */
 
@@ -67,7 +66,7 @@ function textOf(value: unknown): string {
 }
 
 function parseOption({ parse, repeats, value: kind }: Setting, value: unknown): unknown {
-  const { item } = parse as Parser<unknown>;
+  const { item } = parse;
   if (typeof value === 'boolean' && !kind) return parse(String(value));
   if (typeof value === 'number' && kind === 'TIME') return parse(`${value}ms`);
   if (typeof value === 'number' && kind === 'SIZE') return parse(`${value / 1000}kb`);

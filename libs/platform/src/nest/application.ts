@@ -47,7 +47,7 @@ export class Application {
             useFactory: (strategy: QueueServer) => ({ strategy }),
             inject: [QueueServer],
             abortOnError: false,
-          } as AsyncMicroserviceOptions);
+          });
           app = new Application(nest, lifetime);
           await nest.listen();
         }

@@ -30,6 +30,8 @@ export class QuietStart extends Logger {
       };
     }
     Logger.overrideLogger(filter);
-    this.restore = () => this.staticInstanceRef === filter && Logger.overrideLogger(host);
+    this.restore = () => {
+ if (this.staticInstanceRef === filter) Logger.overrideLogger(host);
+ };
   }
 }

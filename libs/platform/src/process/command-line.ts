@@ -58,7 +58,7 @@ export function parseCommandLine(argv: string[]): CommandLine {
 function readEnvFile(path: string): NodeJS.Dict<string> {
   try {
     // The decoder drops a byte-order mark, which would otherwise hide the first variable.
-    return parseEnv(new TextDecoder().decode(readFileSync(path))) as NodeJS.Dict<string>;
+    return parseEnv(new TextDecoder().decode(readFileSync(path)));
   } catch (error) {
     throw new UsageError(`--env-file cannot be read: ${messageOf(error)}`);
   }
