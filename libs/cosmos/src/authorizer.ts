@@ -1,6 +1,6 @@
-import { HTTPMethod, ResourceType, setAuthorizationTokenHeaderUsingMasterKey } from '@azure/cosmos';
 import { AccessError, messageOf, type TokenCredential, type Logger } from '#runtime';
 import { NoReplyError } from './faults.js';
+import { HTTPMethod, ResourceType, setAuthorizationTokenHeaderUsingMasterKey } from './sdk.js';
 
 const RENEW_EARLY_MS = 120_000;
 const SHARED_SCOPE = 'https://cosmos.azure.com/.default';

@@ -1,5 +1,4 @@
-import { CosmosClient, type Container, type CosmosClientOptions } from '@azure/cosmos';
-import { createHttpHeaders } from '@azure/core-rest-pipeline';
+import type { Container, CosmosClient, CosmosClientOptions } from '@azure/cosmos';
 import { backoff, messageOf, sleep, type TokenCredential, SILENT, type Logger } from '#runtime';
 import { Authorizer } from './authorizer.js';
 import {
@@ -13,6 +12,7 @@ import {
 } from './faults.js';
 import type { Answer } from './faults.js';
 import { HttpPool, type HttpReply, type HttpRequest } from './http.js';
+import * as sdk from './sdk.js';
 
 export interface CosmosOptions {
   endpoint: string;
@@ -97,12 +97,12 @@ export class Cosmos {
         return {
           request,
           status: reply.status,
-          headers: createHttpHeaders(reply.headers as Record<string, string>),
+          headers: sdk.createHttpHeaders(reply.headers as Record<string, string>),
           bodyAsText: rewriteReply?.(text) ?? text,
         };
       },
     };
-    return new CosmosClient({
+    return new sdk.CosmosClient({
       endpoint: this.endpoint,
       key: this.options.key,
       httpClient,

@@ -1,8 +1,9 @@
-import { PriorityLevel, type Container, type ItemDefinition } from '@azure/cosmos';
+import type { Container, ItemDefinition } from '@azure/cosmos';
 import { messageOf } from '#runtime';
 import type { ContainerInfo } from '../containers.js';
 import type { Cosmos } from '../cosmos.js';
 import { answerOf, type Answer } from '../faults.js';
+import { PriorityLevel } from '../sdk.js';
 import { PointSender } from './point-sender.js';
 import type { Write } from './write.js';
 

@@ -1,10 +1,10 @@
 import type { FieldType, Mapping } from '#contracts';
 import { booleanOf, hidesFields, planMapping } from '#mapping';
 import { AmbiguousFileError } from '../ambiguous-file-error.js';
-import { type Layout, majority, usedWidth } from './csv-layout.js';
+import type { CsvRecord, Layout } from './csv-record.js';
+import { majority, usedWidth } from './csv-layout.js';
 import { type DecimalMark, isAmbiguous, provenMarks, readNumber } from './csv-numbers.js';
 import { decorationProblem } from './csv-report-rows.js';
-import type { CsvRecord } from './csv-scanner.js';
 import { jsonText } from '../tabular/json-text.js';
 
 /** A trimmed cell as JSON, or undefined when it is not of the type. */

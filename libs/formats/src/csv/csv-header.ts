@@ -2,7 +2,7 @@
 import { AmbiguousFileError } from '../ambiguous-file-error.js';
 import { jsonText } from '../tabular/json-text.js';
 import { isRuler } from './csv-report-rows.js';
-import type { CsvRecord } from './csv-scanner.js';
+import type { CsvRecord } from './csv-record.js';
 import { columnShapes, isValue, shapeOf } from './csv-shapes.js';
 
 const YEAR = /^\s*(19|20)\d\d\s*$/;

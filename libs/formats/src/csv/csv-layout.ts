@@ -8,20 +8,14 @@ import {
   refuseStackedHeader,
 } from './csv-header.js';
 import { format1JoinCheck, refuseUnclearQuotes } from './csv-quotes.js';
-import { type CsvRecord, CsvScanner, type Dialect, isBlank } from './csv-scanner.js';
+import type { CsvRecord, Dialect, Layout } from './csv-record.js';
+import { CsvScanner, isBlank } from './csv-scanner.js';
 
 /** Every choice about a file is made from this many of its first bytes, so a resumed read makes the same. */
 export const HEAD_BYTES = 256_000;
 const SAMPLE_ROWS = 200;
 const MAX_TITLE_ROWS = 30;
 const DELIMITERS = [',', ';', '\t', '|'];
-
-export interface Layout extends Dialect {
-  /** In a file without one, it holds the columns' names and takes no line. */
-  readonly header: CsvRecord;
-  /** The first rows below the header. */
-  readonly sample: readonly CsvRecord[];
-}
 
 interface Reading extends Layout {
   /** Whether the header holds a name that the import needs. */

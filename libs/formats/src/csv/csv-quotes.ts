@@ -1,7 +1,6 @@
 /* Two stray quotes can pair up into valid CSV, and hide the rows between them in one cell. */
 import { AmbiguousFileError } from '../ambiguous-file-error.js';
-import type { Layout } from './csv-layout.js';
-import type { CsvRecord, JoinCheck } from './csv-scanner.js';
+import type { CsvRecord, JoinCheck, Layout } from './csv-record.js';
 import { columnShapes, shapeOf } from './csv-shapes.js';
 
 const LINE_END = /\r\n?|\n/;

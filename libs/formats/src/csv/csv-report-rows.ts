@@ -1,6 +1,6 @@
 /* Rows that query tools and spreadsheets add to a table. They are rejected, so that a wrong guess shows and loses nothing. */
 import { type DecimalMark, readNumber } from './csv-numbers.js';
-import type { CsvRecord } from './csv-scanner.js';
+import type { CsvRecord } from './csv-record.js';
 
 const DASHES = /^\s*:?[-=][-=+ ]*:?\s*$/;
 const ROW_COUNT = /^(\(\d+ (rows?|row\(s\))( affected)?\)|\d+ rows? selected\.?)\s*$/;

@@ -3,36 +3,11 @@ import { FileError, formatBytes } from '#runtime';
 import { excerptOf } from '#mapping';
 import { MAX_ROW_BYTES, tooLong } from '../tabular/row.js';
 import { joinProblem } from './csv-quotes.js';
+import type { CsvRecord, Dialect, JoinCheck } from './csv-record.js';
 
 const LF = 10;
 const CR = 13;
 const IF_PLAIN = 'If quotes are plain text in this file, add --quote none.';
-
-/** One line, or several that a quoted cell joins. */
-export interface CsvRecord {
-  readonly offset: number;
-  readonly line: number;
-  /** How many lines it takes. */
-  readonly lines: number;
-  /** Where the next record starts, and the line ends before that. */
-  readonly nextOffset: number;
-  readonly nextLine: number;
-  readonly text: string;
-  /** Empty when there is a `problem`. */
-  readonly cells: string[];
-  readonly problem?: string;
-}
-
-export interface Dialect {
-  readonly delimiter: string;
-  /** Whether a space after a delimiter belongs to it rather than to the cell. */
-  readonly spaced: boolean;
-  /** Whether quotes enclose cells, rather than being plain text. */
-  readonly quoted: boolean;
-}
-
-/** Whether a record that quotes have joined from several lines hides rows. */
-export type JoinCheck = (record: CsvRecord) => boolean;
 
 interface Cells {
   cells: string[];

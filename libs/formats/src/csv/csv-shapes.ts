@@ -1,4 +1,4 @@
-import type { CsvRecord } from './csv-scanner.js';
+import type { CsvRecord } from './csv-record.js';
 
 /** What a cell holds, as far as its text shows. A `word` is anything that could be a column's name. */
 export type Shape = 'empty' | 'word' | keyof typeof SHAPES;

@@ -1,6 +1,7 @@
 import { BATCH_LENGTH, type TextSource } from '../tabular/row.js';
 import { HEAD_BYTES } from './csv-layout.js';
-import type { CsvRecord, CsvScanner } from './csv-scanner.js';
+import type { CsvRecord } from './csv-record.js';
+import type { CsvScanner } from './csv-scanner.js';
 
 /** A file's text, whose start is read first and is not fetched twice. Close it when done. */
 export class CsvText {

@@ -2,10 +2,11 @@ import type { Cursor, Mapping } from '#contracts';
 import { FileError } from '#runtime';
 import type { Row, TextSource } from '../tabular/row.js';
 import { columnNames, CsvColumns, typedColumns, writtenNames } from './csv-columns.js';
-import { findLayout, type Layout, linesAbove } from './csv-layout.js';
+import type { CsvRecord, JoinCheck, Layout } from './csv-record.js';
+import { findLayout, linesAbove } from './csv-layout.js';
 import { format1JoinCheck, joinCheck } from './csv-quotes.js';
 import { isTotalRow } from './csv-report-rows.js';
-import { type CsvRecord, CsvScanner, isBlank, type JoinCheck } from './csv-scanner.js';
+import { CsvScanner, isBlank } from './csv-scanner.js';
 import { CsvText } from './csv-text.js';
 
 interface CsvOptions {

@@ -1,0 +1,32 @@
+/** One line, or several that a quoted cell joins. */
+export interface CsvRecord {
+  readonly offset: number;
+  readonly line: number;
+  /** How many lines it takes. */
+  readonly lines: number;
+  /** Where the next record starts, and the line ends before that. */
+  readonly nextOffset: number;
+  readonly nextLine: number;
+  readonly text: string;
+  /** Empty when there is a `problem`. */
+  readonly cells: string[];
+  readonly problem?: string;
+}
+
+export interface Dialect {
+  readonly delimiter: string;
+  /** Whether a space after a delimiter belongs to it rather than to the cell. */
+  readonly spaced: boolean;
+  /** Whether quotes enclose cells, rather than being plain text. */
+  readonly quoted: boolean;
+}
+
+/** Whether a record that quotes have joined from several lines hides rows. */
+export type JoinCheck = (record: CsvRecord) => boolean;
+
+export interface Layout extends Dialect {
+  /** In a file without one, it holds the columns' names and takes no line. */
+  readonly header: CsvRecord;
+  /** The first rows below the header. */
+  readonly sample: readonly CsvRecord[];
+}
