@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'yaml';
 import { COMMANDS, flagOf, resolveSettings, SETTINGS, settingsOf, variableOf } from '#settings';
 import type { CommandName } from '#settings';
-import { statusContainerPlan } from '#status';
+import { statusContainerPlan } from '#jobs';
 import { parseCommandLine } from '#platform/process';
 import { MAX_DELIVERIES } from '../libs/queue/src/base-broker.js';
 import { emulatorQueues, OUR_IMAGE, read, STACKS } from './compose.fixture.js';

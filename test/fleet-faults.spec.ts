@@ -1,13 +1,10 @@
-import { fileTaskSchema } from '#contracts';
-import { deadFileOf, retryDeadFiles, steer, taskEnvelope } from '#jobs';
+import { deadFileOf, Dispatcher, retryDeadFiles } from '#jobs';
 import { until } from './support/cli-process.js';
 import { withPipeline } from './support/pipeline.fixture.js';
 import { jsonLines, records, texts } from './support/records.fixture.js';
 
 const scenario = (title, body, options) => test.concurrent(title, withPipeline(body, options));
 const slowly = { maxRu: { ruPerSecond: 400 } };
-const uncap = async (p, job) =>
-  (await p.view(job)).store.updateJob(job, (current) => ({ ...current, maxRu: undefined }));
 
 async function deadFiles(p) {
   const letters = [];
@@ -31,7 +28,7 @@ for (const [title, strike] of Object.entries(busFaults)) {
       await strike(p.bus);
       // The first holder stops, and the next delivery writes again what the last checkpoint did not cover.
       await until(() => p.stats().writes > p.stats().documents || p.stats().documents === 1500);
-      await uncap(p, job);
+      await p.uncap(job);
       const summary = await p.ended(job);
       expect([summary.state, summary.read, summary.created + summary.replaced]).toEqual([
         'completed',
@@ -47,11 +44,11 @@ for (const [title, strike] of Object.entries(busFaults)) {
 
 scenario('receivers that silently stall recover by themselves', async (p, world) => {
   world.write('a.jsonl', jsonLines(records(10)));
-  const { job, scan } = await p.open('a.jsonl');
+  await (await p.own()).broker.ensureQueues();
   const services = await p.work();
   await until(() => services.every((service) => service.ready()));
   p.bus.stallReceivers();
-  await scan();
+  const { job } = await p.scan('a.jsonl');
   expect(await p.ended(job)).toMatchObject({ state: 'completed', created: 10 });
 });
 
@@ -67,7 +64,7 @@ scenario(
       await ingester.stop();
     }
     expect(p.bus.counts('files')).toMatchObject({ active: 1, locked: 0, deadLetters: 0 });
-    await uncap(p, job);
+    await p.uncap(job);
     await p.work();
     expect(await p.ended(job)).toMatchObject({ state: 'completed', created: 3000, replaced: 0 });
   },
@@ -81,39 +78,30 @@ scenario('a double scan is dropped by the broker, and beyond its window by the s
   await p.work();
   await p.when(job, (summary) => summary.filesByState.running === 1);
   const view = await p.view(job);
-  const task = fileTaskSchema.parse({
-    ...[...view.files()][0],
-    v: 1,
-    home: view.store.home,
-    job,
-    run: 1,
-    attempt: 0,
-  });
-  const sendTwin = (id) => p.connections.broker.send('files', [{ ...taskEnvelope(task), id }]);
+  const { run, epoch } = view.job;
+  const [{ listed }] = view.files();
+  const body = { v: 2, address: view.repository.address, job, run, epoch, ...listed, attempt: 0 };
+  const sendTwin = (id) => p.connections.broker.send('files', [{ id, body }]);
   await sendTwin('while it runs');
   await until(() => p.bus.counts('files').locked === 2);
-  await uncap(p, job);
+  await p.uncap(job);
   await p.ended(job);
   await sendTwin('after it is done');
   await until(() => p.bus.counts('files').completed === 3);
   expect(p.stats().writes).toBe(1500);
 });
 
-scenario('a job whose scanner died half-way ends only once the scan is run again', async (p, world) => {
+scenario('the tracker sends the tasks of a scanner that failed half-way', async (p, world) => {
   for (const name of 'abcd') world.write(`in/${name}.jsonl`, jsonLines(records(5, name)));
   const dying = await p.connect();
   const send = dying.broker.send.bind(dying.broker);
   dying.broker.send = (queue, envelopes) =>
-    send(queue, envelopes.slice(0, 2)).then(() => new Promise(() => {}));
+    send(queue, envelopes.slice(0, 2)).then(() => Promise.reject(new Error('cut off')));
   p.scanner = await p.startScanner(dying);
-  const { job, scan } = await p.open('in');
-  void scan();
+  await expect(p.scan('in')).rejects.toThrow('cut off');
   await p.work();
-  expect(await p.when(job, (summary) => summary.filesByState.done === 2)).toMatchObject({
-    state: 'scanning',
-  });
-  p.scanner = undefined;
-  expect(await p.load('in')).toMatchObject({ job, state: 'completed', files: 4, created: 20 });
+  const [{ job }] = world.statusDocuments('job');
+  expect(await p.ended(job)).toMatchObject({ state: 'completed', files: 4, created: 20 });
   expect(p.stats().writes).toBe(20);
 });
 
@@ -132,7 +120,7 @@ scenario(
     p.connections = undefined;
     await p.tracker();
     expect((await p.when(job, (summary) => summary.error)).error).toMatch(/401/);
-    await uncap(p, job);
+    await p.uncap(job);
     await p.ingester();
     expect(await p.ended(job)).toMatchObject({ state: 'completed', read: 2400, error: undefined });
   },
@@ -154,7 +142,7 @@ scenario(
     expect(stopped).toMatchObject({ state: 'failed', error: expect.stringContaining('403/5301') });
     expect([p.bus.counts('files').deadLetters, p.fatal]).toEqual([0, []]);
     grant();
-    await steer((await p.view(job)).store, job, 'run');
+    await p.control(job, 'run');
     expect(await p.ended(job)).toMatchObject({ state: 'completed', created: 60 });
   },
 );
@@ -178,11 +166,12 @@ scenario(
     ]);
     makeRoom();
 
-    const killed = { ...p.connections, broker: Object.create(p.connections.broker) };
-    killed.broker.send = () => Promise.reject(new Error('killed'));
-    await expect(retryDeadFiles(killed, letters)).rejects.toThrow('killed');
+    const { account, broker, queue } = p.connections;
+    const retry = (means) => retryDeadFiles(letters, broker, (address) => account.repository(address), means);
+    const killed = new Dispatcher({ send: () => Promise.reject(new Error('killed')) }, queue);
+    await expect(retry({ cosmos: account.cosmos, dispatcher: killed })).rejects.toThrow('killed');
     expect(p.bus.counts('files').deadLetters).toBe(1);
-    expect(await retryDeadFiles(p.connections, letters)).toEqual({ retried: 1, obsolete: 0 });
+    expect(await retry(await p.means())).toEqual({ retried: 0, obsolete: 1 });
     expect(await p.ended(job)).toMatchObject({ state: 'completed', created: 30 });
     expect(p.bus.counts('files').deadLetters).toBe(0);
   },
@@ -207,6 +196,7 @@ scenario(
   'a file that runs out of deliveries shows as failed, and a dead-lettered event is not lost',
   async (p, world) => {
     world.write('in/a.jsonl', jsonLines(records(3, 'a')));
+    world.write('other.jsonl', jsonLines(records(4, 'b')));
     const { job } = await p.scan('in');
     const crashOn = async (queue, count) => {
       const consumer = p.connections.broker.consume(queue, async () => ({ kind: 'retry' }), {
@@ -216,17 +206,13 @@ scenario(
       await consumer.stop();
     };
     await crashOn('files', 1);
-    world.write('in/b.jsonl', jsonLines(records(4, 'b')));
-    await p.scan('in');
+    const other = await p.scan('other.jsonl');
     await p.ingester();
     await until(() => p.bus.counts('files').completed === 1);
-    await crashOn('events', 3);
+    await crashOn('events', 2);
     await p.tracker();
-    expect(await p.ended(job)).toMatchObject({
-      state: 'failed',
-      created: 4,
-      filesByState: { failed: 1, done: 1 },
-    });
+    expect(await p.ended(other.job)).toMatchObject({ state: 'completed', created: 4 });
+    expect(await p.ended(job)).toMatchObject({ state: 'failed', filesByState: { failed: 1 } });
     expect((await p.view(job)).file(`${world.folder}/in/a.jsonl`).error.reason).toBe(
       'MaxDeliveryCountExceeded',
     );
@@ -252,11 +238,22 @@ scenario(
   { bus: { maxDeliveries: 1 } },
 );
 
-scenario('a message of another format is dead-lettered, not dropped', async (p) => {
-  const { broker } = await p.own();
-  await broker.ensureQueues();
-  await broker.send('files', [{ id: 'later', body: { v: 99 } }]);
-  await p.ingester();
-  await until(() => p.bus.counts('files').deadLetters === 1);
-  expect(await deadFiles(p)).toMatchObject([{ reason: 'UnreadableMessage', body: { v: 99 } }]);
-});
+scenario(
+  'a message that is no task is dead-lettered, and one of a later format is left as it is',
+  async (p) => {
+    const { broker } = await p.own();
+    await broker.ensureQueues();
+    await broker.send('files', [
+      { id: 'later', body: { v: 99, job: 'j' } },
+      { id: 'junk', body: { hello: 1 } },
+    ]);
+    const ingester = await p.ingester();
+    await until(() => p.bus.counts('files').deadLetters === 1 && p.bus.counts('files').completed > 1);
+    await ingester.stop();
+    expect(await deadFiles(p)).toMatchObject([{ reason: 'UnreadableMessage', body: { hello: 1 } }]);
+    const left = await new Promise((resolve) =>
+      broker.consume('files', async (body) => (resolve(body), { kind: 'done' }), { capacity: () => 1 }),
+    );
+    expect(left).toEqual({ v: 99, job: 'j' });
+  },
+);

@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describeContainer } from '#cosmos';
-import { steer } from '#jobs';
 import { until } from './support/cli-process.js';
 import { withPipeline } from './support/pipeline.fixture.js';
 import { jsonLines, records, texts } from './support/records.fixture.js';
@@ -72,18 +71,17 @@ describe.each(['import', 'service-bus'])('over the %s queue', (via) => {
     world.write('other.jsonl', jsonLines(records(20)));
     const { job } = await p.scan('slow.jsonl', { maxRu: { ruPerSecond: 300 } });
     await Promise.all([p.ingester({ concurrency: 1 }), p.tracker()]);
-    const { store } = await p.view(job);
     for (const control of ['pause', 'cancel']) {
       await p.when(job, (summary) => summary.filesByState.running === 1);
-      await steer(store, job, control);
+      await p.control(job, control);
       const stopped = await p.when(job, (summary) => summary.filesByState.paused === 1);
       expect(stopped.state).toBe(control === 'pause' ? 'paused' : 'cancelled');
       const other = await p.scan('other.jsonl', { container: control });
       expect(await p.ended(other.job)).toMatchObject({ state: 'completed', created: 20 });
       expect(p.stats().writes).toBe(stopped.read);
-      await steer(store, job, 'run');
+      await p.control(job, 'run');
     }
-    await store.updateJob(job, (current) => ({ ...current, maxRu: undefined }));
+    await p.uncap(job);
     expect(await p.ended(job)).toMatchObject({ state: 'completed', read: 1500, created: 1500 });
   });
 
@@ -189,10 +187,10 @@ scenario('a failed file that is taken out of the source no longer holds the job 
 
 scenario('a watching scanner queues each new file once', async (p, world) => {
   world.write('in/_SUCCESS', '');
-  const { job, scan } = await p.open('in', { watch: true });
-  expect(await scan()).toMatchObject({ queued: 0, skippedFiles: 1 });
+  const { job, again, ...first } = await p.scan('in', { watch: true });
+  expect(first).toMatchObject({ queued: 0, skippedFiles: 1 });
   world.write('in/a.jsonl', jsonLines(records(3)));
-  expect([(await scan()).queued, (await scan()).queued]).toEqual([1, 0]);
+  expect([(await again()).queued, (await again()).queued]).toEqual([1, 0]);
   await p.work();
   expect(await p.ended(job)).toMatchObject({ state: 'completed', files: 1, created: 3 });
 });
@@ -202,14 +200,14 @@ scenario('only what is missing is created, and a wrong request creates nothing',
   const requests = p.cosmos.record();
   const creations = () =>
     requests.filter(({ method, path }) => method === 'POST' && /\/(dbs|colls)$/.test(path));
-  await expect(p.open('a.jsonl', { partitionKey: undefined })).rejects.toThrow('--partition-key');
-  await expect(p.open('a.jsonl', { mapping: { idField: 'ID' } })).rejects.toThrow(/ID.*id, pk, n/s);
+  await expect(p.scan('a.jsonl', { partitionKey: undefined })).rejects.toThrow('--partition-key');
+  await expect(p.scan('a.jsonl', { mapping: { idField: 'ID' } })).rejects.toThrow(/ID.*id, pk, n/s);
   expect(creations()).toEqual([]);
   await p.load('a.jsonl', { autoscale: 4000, lowPriority: true });
   expect(creations()).toHaveLength(3);
   expect(requests.find(({ kind }) => kind === 'batch').headers['x-ms-cosmos-priority-level']).toBe('Low');
-  await expect(p.open('a.jsonl', { partitionKey: ['/id'] })).rejects.toThrow('is keyed on /pk');
-  await expect(p.open('a.jsonl', { mode: undefined, mapping: { drop: ['n'] } })).rejects.toThrow(
+  await expect(p.scan('a.jsonl', { partitionKey: ['/id'] })).rejects.toThrow('is keyed on /pk');
+  await expect(p.scan('a.jsonl', { mode: undefined, mapping: { drop: ['n'] } })).rejects.toThrow(
     /already holds.*--mode/,
   );
   expect(await p.scan('a.jsonl', { mode: undefined, throughput: 400 })).toMatchObject({ queued: 0 });
@@ -221,7 +219,7 @@ scenario(
   async (p, world) => {
     world.write('a.jsonl', jsonLines(records(50)));
     expect(await p.load('a.jsonl')).toMatchObject({ created: 50 });
-    await expect(p.open('a.jsonl', { maxRu: { percent: 50 } })).rejects.toThrow('Give a figure');
+    await expect(p.scan('a.jsonl', { maxRu: { percent: 50 } })).rejects.toThrow('Give a figure');
   },
   { cosmos: { serverless: true, throttle: true } },
 );
@@ -252,7 +250,7 @@ describe('--defer-index', () => {
     p.cosmos.createContainer('db', 'items', { partitionKey: '/pk', indexingPolicy });
     const before = await policyOf(p);
     world.write('a.json', '[{"id":"x","pk":1},');
-    await p.open('a.json', { deferIndex: true });
+    await p.scan('a.json', { deferIndex: true });
     expect((await policyOf(p)).indexingMode).toBe('none');
     const { job, state } = await p.load('a.json', { deferIndex: true });
     await p.when(job, (_summary, view) => view.job.indexRestoredAt);
@@ -265,16 +263,16 @@ describe('--defer-index', () => {
       world.write('a.jsonl', jsonLines(records(1)));
       p.cosmos.createContainer('db', 'items', { partitionKey: '/pk', indexingPolicy });
       p.cosmos.put('db', 'items', { id: 'theirs', pk: 1 });
-      await expect(p.open('a.jsonl', { deferIndex: true })).rejects.toThrow('already holds documents');
+      await expect(p.scan('a.jsonl', { deferIndex: true })).rejects.toThrow('already holds documents');
       p.cosmos.createContainer('db', 'expiring', { partitionKey: '/pk', defaultTtl: -1 });
-      await expect(p.open('a.jsonl', { deferIndex: true, container: 'expiring' })).rejects.toThrow(
+      await expect(p.scan('a.jsonl', { deferIndex: true, container: 'expiring' })).rejects.toThrow(
         'uses TTL',
       );
       p.scanner = undefined;
       p.connections = await p.connect({
         credential: { getToken: async () => ({ token: 't', expiresOnTimestamp: Infinity }) },
       });
-      await expect(p.open('a.jsonl', { deferIndex: true, container: 'new' })).rejects.toThrow(
+      await expect(p.scan('a.jsonl', { deferIndex: true, container: 'new' })).rejects.toThrow(
         'may not change an indexing policy',
       );
     },

@@ -5,7 +5,7 @@ import { parquetWriteBuffer } from 'hyparquet-writer';
 import { Cosmos } from '#cosmos';
 import { verifyJob, type VerifyReport } from '#compare';
 import { Sources } from '#sources';
-import { JobView, rejectedRecords, StatusStore } from '#status';
+import { JobView, rejectedRecords, CosmosAccount } from '#jobs';
 import { World } from './support/world.js';
 
 const credential = { getToken: () => Promise.resolve(null) };
@@ -25,8 +25,8 @@ async function load(name: string, ...flags: string[]) {
 }
 
 async function viewOf(name: string) {
-  const store = new StatusStore(cosmos, { account: '', database: 'db', container: 'import-status' });
-  return (await JobView.open(store, jobs[name]))!;
+  const repository = new CosmosAccount(cosmos).repository({ database: 'db', container: 'import-status' });
+  return (await JobView.open(repository, jobs[name]))!;
 }
 
 /** `bytesRead` counts what was asked of the source. */

@@ -3,7 +3,7 @@
 import { FORMAT_VERSION, noCounts, type Job, type ListedFile, type Progress } from '#contracts';
 import { connectServiceBus } from '#queue';
 import { entraCredential, sleep } from '#runtime';
-import { statusOf } from '#status';
+import { statusOf } from '#jobs';
 import { until } from '../support/cli-process.js';
 import { World } from '../support/world.js';
 import { launchChromium, openTab } from './chromium.js';
@@ -24,6 +24,7 @@ function seed({ cosmos }: World): Job {
   };
   const at = Date.now();
   const head = { v: FORMAT_VERSION, job: 'large', run: 1 } as const;
+  let previous: string | undefined;
   for (let first = 0; first < FILES; first += 200) {
     const files = Array.from({ length: 200 }, (_, offset): ListedFile => {
       const name = `year=2026/part-${String(first + offset).padStart(6, '0')}.jsonl`;
@@ -32,7 +33,8 @@ function seed({ cosmos }: World): Job {
         file: { name, path: `/data/${name}`, url: `file:///data/${name}`, size: 5e6, version: '1' },
       };
     });
-    cosmos.put(...STATUS, { ...head, type: 'listing', id: `listing-${first}`, files });
+    cosmos.put(...STATUS, { ...head, type: 'listing', id: `listing-${first}`, previous, files });
+    previous = `listing-${first}`;
     for (const [index, listed] of first < FILES * 0.9 ? files.entries() : []) {
       const checkpoint = {
         cursor: { offset: 0, line: 0, bytes: 0 },
@@ -40,20 +42,33 @@ function seed({ cosmos }: World): Job {
       };
       const progress: Progress = {
         state: 'done',
-        attempt: 0,
+        claim: 1,
+        epoch: 1,
         redeliveries: 0,
         startedAt: at,
         at,
         checkpoint,
       };
       if (index % 100 === 0)
-        Object.assign(progress, { state: 'failed', error: { reason: 'Gone', message: 'It is gone.' } });
+        Object.assign(progress, {
+          state: 'queued',
+          failure: { attempt: 0, reason: 'Gone', message: 'It is gone.' },
+        });
       cosmos.put(...STATUS, statusOf(head.job, head.run, { ...listed, progress }));
     }
   }
   return {
-    ...{ ...head, type: 'job', id: 'job', startedAt: at, via: 'service-bus', control: 'run', open: true },
-    ...{ maxRejects: 0, lowPriority: false, scan: { number: 1, files: FILES } },
+    ...{
+      ...head,
+      type: 'job',
+      id: 'job',
+      startedAt: at,
+      queue: { kind: 'service-bus' },
+      control: 'run',
+      open: true,
+    },
+    ...{ maxRejects: 0, lowPriority: false, scan: { number: 1 }, listing: previous, workers: {} },
+    ...{ revision: at, epoch: 1, step: 'load', closed: 0, admitted: 1, sent: 1 },
     spec: { source: '/data', target, mapping: {}, mode: 'upsert' },
   };
 }
@@ -93,15 +108,6 @@ try {
     );
     console.log(`${name}: ${ru} RU/s on the status container, ${cpu}% of a core in the tracker`);
   };
-  // The tracker reads the newest writes again, and the seed came all at once. A later write moves it past that.
-  world.cosmos.put(...STATUS, {
-    v: FORMAT_VERSION,
-    type: 'listing',
-    id: 'later',
-    job: job.job,
-    run: 1,
-    files: [],
-  });
   for (let quiet = false; !quiet;) {
     const before = world.cosmos.stats(...STATUS).requestCharge;
     await sleep(20_000);

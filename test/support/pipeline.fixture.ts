@@ -1,14 +1,13 @@
 import { hasEnded } from '#contracts';
 import { Cosmos } from '#cosmos';
 import { IngesterModule, IngesterService } from '#ingester';
-import { CosmosAccount, Connections } from '#jobs';
+import { controlJob, CosmosAccount, Dispatcher, JobView, rejectedRecords, setCap } from '#jobs';
 import { Application, PlatformService } from '#platform/nest';
 import { connectServiceBus, MemoryBroker } from '#queue';
 import { Limiter, SILENT } from '#runtime';
 import { ScannerModule, ScannerService } from '#scanner';
 import { resolveSettings } from '#settings';
 import { Sources } from '#sources';
-import { JobView, rejectedRecords } from '#status';
 import { TrackerModule, TrackerService } from '#tracker';
 import { until } from './cli-process.js';
 import { World } from './world.js';
@@ -39,17 +38,18 @@ export class Pipeline {
         : await connectServiceBus({ connectionString: this.bus.connectionString, queues });
     this.#closers.push(() => Promise.all([broker.close(), cosmos.close()]));
     const sources = new Sources({ localRoot: this.world.folder, connectionString: storage });
-    return new Connections(new CosmosAccount(cosmos, await cosmos.connect(5000)), broker, sources, this.via);
+    const account = new CosmosAccount(cosmos, await cosmos.connect(5000));
+    return { account, broker, sources, queue: { kind: this.via, name: 'files' } };
   }
 
   async own() {
     return (this.connections ??= await this.connect());
   }
 
-  /** Opens a job on a source below the scratch folder, or in storage. */
-  async open(source, request = {}) {
-    this.scanner ??= await this.startScanner(await this.own());
-    return this.scanner.open({
+  /** Scans a source below the scratch folder, or in storage. `again` makes a later pass of a watcher. */
+  async scan(source, changes = {}) {
+    const scanner = (this.scanner ??= await this.startScanner(await this.own()));
+    const request = {
       ...{
         database: 'db',
         container: 'items',
@@ -59,12 +59,24 @@ export class Pipeline {
       },
       ...{ mode: 'upsert', maxRejects: 1000, lowPriority: false },
       source: source.includes('://') ? source : `${this.world.folder}/${source}`,
-      ...request,
-    });
+      ...changes,
+    };
+    const { view, result } = await scanner.scan(request);
+    return { ...result, again: async () => (await scanner.rescan(request, view)).result };
   }
 
-  async scan(source, request) {
-    return (await this.open(source, request)).scan();
+  async means() {
+    const { account, broker, queue } = await this.own();
+    return { cosmos: account.cosmos, dispatcher: new Dispatcher(broker, queue) };
+  }
+
+  /** As the command does, it leaves the sending to a tracker. */
+  async control(job, control) {
+    await controlJob(await this.view(job), control, { cosmos: (await this.own()).account.cosmos });
+  }
+
+  async uncap(job) {
+    await (await this.view(job)).repository.update(job, (current) => setCap(current));
   }
 
   async startScanner(connections) {
@@ -97,7 +109,7 @@ export class Pipeline {
 
   async view(job) {
     return JobView.open(
-      (await this.own()).account.store({ database: 'db', container: 'import-status' }),
+      (await this.own()).account.repository({ database: 'db', container: 'import-status' }),
       job,
     );
   }

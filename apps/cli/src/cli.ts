@@ -13,6 +13,7 @@ const LOADERS: Record<CommandName, () => Promise<Command>> = {
   resume: async () => (await import('./commands/control.js')).runResume,
   cancel: async () => (await import('./commands/control.js')).runCancel,
   limit: async () => (await import('./commands/control.js')).runLimit,
+  forget: async () => (await import('./commands/control.js')).runForget,
   rejects: async () => (await import('./commands/rejects.js')).runRejects,
   dlq: async () => (await import('./commands/dlq.js')).runDlq,
   plan: async () => (await import('./commands/plan.js')).runPlan,

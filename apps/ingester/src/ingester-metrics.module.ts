@@ -1,10 +1,11 @@
 import { Injectable, Module, type OnModuleInit } from '@nestjs/common';
 import { CosmosAccount } from '#jobs';
+import type { JobUsage } from '#loader';
 import { MetricsService } from '#platform/http';
 import { IngesterModule } from './ingester.module.js';
 import { IngesterService } from './ingester.service.js';
 import { ProcessPool } from './process-pool.js';
-import type { JobUsage, UsageReport } from './usage.js';
+import type { UsageReport } from './usage.js';
 
 const LATENCY_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15];
 

@@ -93,6 +93,11 @@ export function limitJob(options: api.LimitOptions): Promise<api.LimitResult> {
   return call('limit', options, JOB, async () => (await import('./commands/control.js')).limitJob);
 }
 
+/** Removes the status of a job that has ended, or of all that are older than `olderThan`. Their documents stay. */
+export function forgetJobs(options: api.ForgetOptions): Promise<api.ForgetResult> {
+  return call('forget', options, { job: 'text' }, async () => (await import('./commands/control.js')).forget);
+}
+
 /** A job's rejected records. With `out`, their originals are also written to that file. */
 export function listRejects(options: api.RejectsOptions): Promise<api.RejectsResult> {
   return call('rejects', options, JOB, async () => (await import('./commands/rejects.js')).listRejects);

@@ -1,6 +1,6 @@
 import { hasEnded } from '#contracts';
 import { readIndexProgress, type Cosmos } from '#cosmos';
-import { activityOf, type FileView, type JobView } from '#status';
+import { activityOf, type FileView, type JobView } from '#jobs';
 import type { FileDetail, JobPlace, JobSummary } from './types.js';
 
 async function indexState(cosmos: Cosmos, { job }: JobView): Promise<JobSummary['index']> {
@@ -30,12 +30,21 @@ export function placeOf({ job }: JobView): JobPlace {
 
 export async function summarize(cosmos: Cosmos, view: JobView, allFiles = false): Promise<JobSummary> {
   const summary = view.summary();
-  const { job, spec, via, maxRu } = view.job;
+  const { job, spec, queue, maxRu } = view.job;
   const fileDetails = [...view.files()]
     .filter(({ state }) => allFiles || state === 'failed' || state === 'running')
     .sort((a, b) => (a.file.name < b.file.name ? -1 : 1))
     .map(fileDetail);
-  const activity = activityOf(summary, hasEnded(summary) ? [] : await view.store.readHeartbeats(job));
+  const activity = activityOf(summary, hasEnded(summary) ? [] : await view.repository.readHeartbeats(job));
   const index = await indexState(cosmos, view);
-  return { ...summary, ...activity, ...placeOf(view), mode: spec.mode, via, maxRu, index, fileDetails };
+  return {
+    ...summary,
+    ...activity,
+    ...placeOf(view),
+    mode: spec.mode,
+    via: queue.kind,
+    maxRu,
+    index,
+    fileDetails,
+  };
 }

@@ -1,8 +1,7 @@
 import { hasEnded, type Heartbeat } from '#contracts';
 import type { Cosmos } from '#cosmos';
-import { restoreIndex } from '#jobs';
+import { isIndexDue, MAX_LAG, reconcile, activityOf, type JobView } from '#jobs';
 import { sleep, type Lifetime, type Logger } from '#runtime';
-import { activityOf, type JobView } from '#status';
 import type { ProgressOptions } from './types.js';
 
 const HEARTBEATS_MS = 2000;
@@ -23,7 +22,7 @@ export function reportProgress(view: JobView, options: ProgressOptions, lifetime
     }
   };
   const listen = (): void => {
-    reading ??= view.store
+    reading ??= view.repository
       .readHeartbeats(view.job.job)
       .then(
         (found) => (heartbeats = found),
@@ -53,6 +52,7 @@ export async function followJob(
 ): Promise<void> {
   const endProgress = reportProgress(view, options, lifetime);
   lifetime.signal.addEventListener('abort', endProgress);
+  let foundAt = performance.now();
   let told: string | undefined;
   try {
     for (let summary = view.summary(); !hasEnded(summary); summary = view.summary()) {
@@ -61,11 +61,15 @@ export async function followJob(
       // A job with many files is asked about less often.
       await sleep(POLL_MS + view.size / 20, lifetime.signal);
       if (lifetime.signal.aborted) return;
-      await view.refresh();
+      if (await view.refresh()) foundAt = performance.now();
+      if (view.job.forgotten || performance.now() - foundAt > MAX_LAG * 1000)
+        throw new Error(`The status of job ${view.job.job} was deleted.`);
+      // A tracker that signs in with Entra ID may not put the index back.
+      if (isIndexDue(view.job)) await reconcile(view, { cosmos });
     }
   } finally {
     lifetime.signal.removeEventListener('abort', endProgress);
     endProgress();
   }
-  if (cosmos.usesKey) view.useJob(await restoreIndex(cosmos, view.store, view.job));
+  if (isIndexDue(view.job)) await reconcile(view, { cosmos });
 }

@@ -1,7 +1,7 @@
 import type { Failure, FileState, Summary } from '#contracts';
 import type { Logger } from '#runtime';
 import type { CommandName, OptionsOf } from '#settings';
-import type { Activity } from '#status';
+import type { Activity } from '#jobs';
 
 export interface CommonOptions {
   /** Stops the call in good order. */
@@ -59,6 +59,11 @@ export interface WaitOptions extends StatusOptions, ProgressOptions {}
 
 export interface LimitOptions extends Options<'limit'> {
   job: string;
+}
+
+export interface ForgetOptions extends Options<'forget'> {
+  /** Give this or `olderThan`. */
+  job?: string;
 }
 
 export interface RejectsOptions extends Options<'rejects'> {
@@ -155,6 +160,11 @@ export type ControlResult = Pick<JobSummary, 'job' | 'state' | 'via'>;
 export interface LimitResult {
   job: string;
   maxRu: number | null;
+}
+
+export interface ForgetResult {
+  /** The ids of the jobs. */
+  forgotten: string[];
 }
 
 export interface RejectsResult {

@@ -1,7 +1,7 @@
 import { Application, runService, type ServiceContext } from '#platform/nest';
 import { AbortError } from '#runtime';
 import { scanRequestOf } from './scan-request.js';
-import type { ScanResult } from './scan.js';
+import type { ScanResult } from './scan-result.js';
 import { ScannerModule } from './scanner.module.js';
 import { ScannerService } from './scanner.service.js';
 
@@ -28,7 +28,7 @@ export async function runScanner(context: ScanContext): Promise<ScanResult> {
     );
   } else {
     const app = await Application.start([ScannerModule], { ...context, role: 'load', via: 'service-bus' });
-    await app.run(async () => onScan(await (await app.get(ScannerService).open(request)).scan()));
+    await app.run(async () => onScan((await app.get(ScannerService).scan(request)).result));
   }
   if (!last) throw new AbortError(signal);
   return last;

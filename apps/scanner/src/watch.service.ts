@@ -1,10 +1,11 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { JobForgottenError, JobNotFoundError, type JobView } from '#jobs';
 import { MetricsService } from '#platform/http';
 import { PlatformService } from '#platform/nest';
 import { AccessError, Lifetime, Logger, messageOf, repeat, UsageError } from '#runtime';
 import type { ScanRequest } from './scan-request.js';
-import type { ScanResult } from './scan.js';
-import { ScannerService, type OpenJob } from './scanner.service.js';
+import type { ScanResult } from './scan-result.js';
+import { ScannerService } from './scanner.service.js';
 
 export const WATCH_OPTIONS = Symbol('WatchOptions');
 
@@ -19,7 +20,7 @@ const RETRY_MS = 2000;
 /** Scans again and again. Only wrong settings and refused credentials end it; anything else may yet come right. */
 @Injectable()
 export class WatchService implements OnApplicationBootstrap, OnModuleDestroy {
-  private job?: OpenJob;
+  private job?: JobView;
   private lastError?: string;
   private scanning?: Promise<void>;
 
@@ -57,8 +58,11 @@ export class WatchService implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async scan(): Promise<ScanResult> {
-    this.job ??= await this.scanner.open(this.options.request);
-    const result = await this.job.scan();
+    const { request } = this.options;
+    const { view, result } = await (this.job
+      ? this.scanner.rescan(request, this.job)
+      : this.scanner.scan(request));
+    this.job = view;
     const { job, queued, error } = result;
     if (queued > 0) this.logger.info('Queued files', { job, files: queued });
     if (error && error !== this.lastError) this.logger.error(error, { job });
@@ -67,10 +71,9 @@ export class WatchService implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private recover(error: Error): void {
-    if (error instanceof AccessError || (error instanceof UsageError && !this.job))
-      return this.lifetime.fail(error);
-    // Opening the job afresh queues whatever the broken scan listed but did not send.
-    this.job = undefined;
+    const hopeless = error instanceof AccessError || error instanceof JobForgottenError;
+    if (hopeless || (error instanceof UsageError && !this.job)) return this.lifetime.fail(error);
+    if (error instanceof JobNotFoundError) this.job = undefined;
     this.logger.warn(`The scan will be tried again: ${messageOf(error)}`);
   }
 }

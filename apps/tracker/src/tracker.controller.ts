@@ -1,6 +1,6 @@
 import { Controller, UseFilters, type OnModuleInit } from '@nestjs/common';
-import { EventPattern, Payload } from '@nestjs/microservices';
-import type { Outcome } from '#queue';
+import { Ctx, EventPattern, Payload } from '@nestjs/microservices';
+import type { DeliveryContext, Outcome } from '#queue';
 import { QueueErrorFilter, QueueServer } from '#queue/nest';
 import { TrackerService } from './tracker.service.js';
 
@@ -17,7 +17,7 @@ export class TrackerController implements OnModuleInit {
   }
 
   @EventPattern<string>('events')
-  onEvent(@Payload() body: unknown): Promise<Outcome> {
-    return this.tracker.take(body);
+  onEvent(@Payload() body: unknown, @Ctx() delivery: DeliveryContext): Promise<Outcome> {
+    return this.tracker.take(body, delivery);
   }
 }

@@ -1,9 +1,9 @@
-import { compareNames, type ByteSource, type Counts, type JobSpec, type SourceFile } from '#contracts';
+import { type ByteSource, type Counts, type JobSpec, type SourceFile } from '#contracts';
 import { isNamedParquet, isSplittable, readRecords } from '#formats';
 import { type ByteRange, type Doc, type Parsed, type ReadOptions } from '#mapping';
 import { FileError, formatCount, Limiter, messageOf } from '#runtime';
 import type { Sources } from '#sources';
-import { partRange, rejectedRecords, type FileView, type JobView } from '#status';
+import { compareListed, partRange, rejectedRecords, type FileView, type JobView } from '#jobs';
 
 export interface FileProblem {
   /** Absent where it concerns the whole job. */
@@ -37,7 +37,7 @@ function whyUnfinished({ state, error }: FileView): string {
 }
 
 function filesInOrder(view: JobView): FileView[] {
-  return [...view.files()].sort((a, b) => a.scan - b.scan || compareNames(a.file.name, b.file.name));
+  return [...view.files()].sort((a, b) => compareListed(a.listed, b.listed));
 }
 
 export function isStored(record: Parsed, piece: Piece): record is Doc {

@@ -29,8 +29,7 @@ export function randomToken(): string {
   return randomBytes(8).toString('hex');
 }
 
-/** The same for a double scan, so the broker drops it. A task sent again on purpose carries a token. */
-export function messageId({ job, run, file, part, attempt }: FileTask, token?: string): string {
-  const id = `${job}:${run}:${fileId(file)}${part ? `.${part.index}` : ''}`;
-  return attempt === 0 ? id : `${id}:${token ?? randomToken()}`;
+/** The same each time that a task is sent within an epoch, so that the broker can drop the repeats. */
+export function messageId({ job, epoch, file, scan, part, attempt }: FileTask): string {
+  return `${job}:${epoch}:${fileId(file)}${part ? `.${part.index}` : ''}:${scan}:${attempt}`;
 }

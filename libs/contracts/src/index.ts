@@ -1,3 +1,5 @@
+export * from './decode.js';
+export { migrateListings, type Listing1 } from './format-1.js';
 export * from './ids.js';
 export * from './job.js';
 export * from './messages.js';

@@ -2,15 +2,18 @@ import { z } from 'zod';
 import { mappingSchema } from './mapping.js';
 import { partitionKeySchema } from './reading.js';
 
-/** The format of every message and status document. A reader refuses any other. */
-export const FORMAT_VERSION = 1;
+/**
+ * The format of every message and status document. Its schemas are strict: a reader that meets a field or value
+ * that it does not know leaves the job to a later release, so a new setting needs no new format.
+ */
+export const FORMAT_VERSION = 2;
 export const versionSchema = z.literal(FORMAT_VERSION);
 
 export const fileStateSchema = z.enum(['queued', 'paused', 'running', 'failed', 'done']);
 export type FileState = z.infer<typeof fileStateSchema>;
 
 /** Read = created + replaced + skipped + rejected. */
-export const countsSchema = z.object({
+export const countsSchema = z.strictObject({
   read: z.number(),
   created: z.number(),
   replaced: z.number(),
@@ -33,10 +36,15 @@ export function addCounts(total: Counts, more: Counts): Counts {
   return total;
 }
 
+/** What a job is doing: it loads a scan's files, takes the closing steps, and then loads the next scan or is done. */
+export const stepSchema = z.enum(['load', 'restore-index', 'done']);
+export type Step = z.infer<typeof stepSchema>;
+
 /** A job's totals, computed from its files. */
 export const summarySchema = countsSchema.extend({
   job: z.string(),
   state: z.enum(['scanning', 'running', 'paused', 'completed', 'failed', 'cancelled']),
+  step: stepSchema,
   files: z.number(),
   filesByState: z.record(fileStateSchema, z.number()),
   /** Files that are not data, or that a filter left out. */
@@ -48,16 +56,16 @@ export const summarySchema = countsSchema.extend({
 });
 export type Summary = z.infer<typeof summarySchema>;
 
-export function hasEnded({ state }: Summary): boolean {
+export function hasEnded({ state }: Pick<Summary, 'state'>): boolean {
   return state === 'completed' || state === 'failed' || state === 'cancelled';
 }
 
 /** What a job loads, where to and how. The job id is a hash of it. */
-export const jobSpecSchema = z.object({
+export const jobSpecSchema = z.strictObject({
   source: z.string(),
   include: z.array(z.string()).optional(),
   exclude: z.array(z.string()).optional(),
-  target: z.object({
+  target: z.strictObject({
     database: z.string(),
     container: z.string(),
     rid: z.string(),
@@ -68,41 +76,77 @@ export const jobSpecSchema = z.object({
 });
 export type JobSpec = z.infer<typeof jobSpecSchema>;
 
-export const jobSchema = z.object({
+/** Where a job's tasks are queued: on Service Bus, or inside one `import`. */
+export const queueSchema = z.strictObject({
+  kind: z.enum(['service-bus', 'import']),
+  /** The files queue, or a token of that `import`. A job from format 1 does not know it. */
+  name: z.string().optional(),
+});
+export type QueueAddress = z.infer<typeof queueSchema>;
+
+export const jobSchema = z.strictObject({
   v: versionSchema,
   type: z.literal('job'),
   id: z.literal('job'),
   job: z.string(),
   spec: jobSpecSchema,
-  /** Raised by `--restart`. Messages and status of an older run are ignored. */
+  /*
+   * These three only ever rise. Each is at least the time at which it was raised, in milliseconds, so that a job
+   * whose status was deleted does not repeat the numbers in its old messages.
+   */
+  /** Raised by every change. */
+  revision: z.number(),
+  /** Raised by `--restart`. The status of an earlier run no longer counts. */
   run: z.number(),
+  /** Raised to withdraw every task that has been sent, as by a pause or a new step. */
+  epoch: z.number(),
+
   startedAt: z.number(),
-  /** Where the job's files are queued: on Service Bus, or inside an `import` process. */
-  via: z.enum(['service-bus', 'import']),
+  queue: queueSchema,
   /** A worker sets `halt` when it is refused access. The job then shows as failed, and can be resumed. */
   control: z.enum(['run', 'pause', 'halt', 'cancel']),
+  step: stepSchema,
+  /** The files of the scans above `closed`, up to `admitted`, are being loaded or closed. Later scans wait. */
+  closed: z.number(),
+  admitted: z.number(),
+  scan: z.strictObject({
+    /** Raised by each scan or retry that changes the listing. */
+    number: z.number(),
+    skippedFiles: z.number().optional(),
+    /** What the scan refused. */
+    error: z.string().optional(),
+    /** A scan in format 1 stopped part-way, so the listing may lack files. */
+    unfinished: z.literal(true).optional(),
+  }),
+  /** The id of the listing's last page. */
+  listing: z.string().optional(),
+  /** The last scan that was made in format 1. Its listing pages are not chained. */
+  format1Scan: z.number().optional(),
+  /** The scan up to which this epoch's tasks are on the queue. Absent while all are still to be sent. */
+  sent: z.number().optional(),
+  /** Who is sending tasks. Another dispatcher takes over after `until`. */
+  sending: z.strictObject({ by: z.string(), until: z.number() }).optional(),
+  /** The leases of the workers that may be writing, each with its epoch. */
+  workers: z.record(z.string(), z.number()),
+
   maxRejects: z.number(),
   maxRu: z.number().optional(),
   lowPriority: z.boolean(),
   /** Larger files are split into byte ranges. It holds for the whole run, so that the ranges never move. */
   splitBytes: z.number().optional(),
-  scan: z.object({
-    number: z.number(),
-    /** How many files the job has. Absent until the scan has ended. */
-    files: z.number().optional(),
-    skippedFiles: z.number().optional(),
-    /** Why the scan stopped, or what it refused. */
-    error: z.string().optional(),
-  }),
+  /** A `scan --watch` may add files at any time. */
+  watched: z.literal(true).optional(),
   /** Why the job was cancelled, or why its workers cannot go on. */
   error: z.string().optional(),
   /** The indexing policy to put back, for as long as `--defer-index` has it switched off. */
   deferredPolicy: z.record(z.string(), z.unknown()).optional(),
   /** When that policy was put back. */
   indexRestoredAt: z.number().optional(),
-  /** False once the tracker has seen the job end, and has nothing left to do for it. */
+  /** `forget` has removed the job's status. This document stays, as proof that its messages are obsolete. */
+  forgotten: z.literal(true).optional(),
+  /** False once the job has ended and its totals are stored. */
   open: z.boolean(),
-  /** The tracker's latest totals, for lists of jobs. */
+  /** The latest totals, for lists of jobs. */
   summary: summarySchema.optional(),
 });
 export type Job = z.infer<typeof jobSchema>;

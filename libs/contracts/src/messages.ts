@@ -1,49 +1,71 @@
 import { z } from 'zod';
-import { countsSchema, fileStateSchema, versionSchema } from './job.js';
+import { countsSchema, versionSchema } from './job.js';
 import { cursorSchema, sourceFileSchema } from './reading.js';
 
-/** A status container. */
-export const homeSchema = z.object({ account: z.string(), database: z.string(), container: z.string() });
-export type Home = z.infer<typeof homeSchema>;
+/** Names a status container. */
+export const statusAddressSchema = z.strictObject({
+  account: z.string(),
+  database: z.string(),
+  container: z.string(),
+});
+export type StatusAddress = z.infer<typeof statusAddressSchema>;
 
-const addressed = z.object({ v: versionSchema, home: homeSchema, job: z.string(), run: z.number() });
+const addressed = z.strictObject({
+  v: versionSchema,
+  address: statusAddressSchema,
+  job: z.string(),
+  run: z.number(),
+});
 
 /** Every record before the cursor is settled, and these are their counts. */
-export const checkpointSchema = z.object({ cursor: cursorSchema, counts: countsSchema });
+export const checkpointSchema = z.strictObject({ cursor: cursorSchema, counts: countsSchema });
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
 /** One of the equal byte ranges of a split file. */
-export const partSchema = z.object({ index: z.number(), count: z.number() });
+export const partSchema = z.strictObject({ index: z.number(), count: z.number() });
 export type Part = z.infer<typeof partSchema>;
 
-/** A message on the files queue: load this file, or this part of it. */
-export const fileTaskSchema = addressed.extend({
-  file: sourceFileSchema,
-  /** The scan that found this version. A version from a later scan supersedes it. */
-  scan: z.number(),
-  part: partSchema.optional(),
-  /** Raised each time the task is sent again on purpose. */
-  attempt: z.number(),
-  /** Where the worker that handed it back had got to. */
-  from: checkpointSchema.optional(),
-});
-export type FileTask = z.infer<typeof fileTaskSchema>;
-
-export const failureSchema = z.object({ reason: z.string(), message: z.string() });
+export const failureSchema = z.strictObject({ reason: z.string(), message: z.string() });
 export type Failure = z.infer<typeof failureSchema>;
 
+/** A worker's lease, the revision of the job that registered it, and which of its deliveries this is. */
+export const holderSchema = z.strictObject({ lease: z.string(), revision: z.number(), delivery: z.number() });
+export type Holder = z.infer<typeof holderSchema>;
+
 /** How a task stands. It is a whole snapshot, so it may arrive twice or late. */
-export const progressSchema = z.object({
-  state: fileStateSchema,
-  attempt: z.number(),
+export const progressSchema = z.strictObject({
+  state: z.enum(['queued', 'running', 'done']),
+  /** Raised by each claim. What an earlier claim reports no longer counts, as the later one may have undone it. */
+  claim: z.number(),
+  /** Who made that claim, until it lets go. */
+  holder: holderSchema.optional(),
+  epoch: z.number(),
   redeliveries: z.number(),
   worker: z.string().optional(),
   startedAt: z.number(),
   at: z.number(),
   checkpoint: checkpointSchema.optional(),
+  /** Why it is to be tried again. */
   error: failureSchema.optional(),
+  /** It stands until the file is retried with a higher attempt. */
+  failure: failureSchema.extend({ attempt: z.number() }).optional(),
 });
 export type Progress = z.infer<typeof progressSchema>;
+
+/** A message on the files queue: load this file, or this part of it. */
+export const fileTaskSchema = addressed.extend({
+  /** The task is obsolete once its job has a later epoch. */
+  epoch: z.number(),
+  file: sourceFileSchema,
+  /** The scan that found this version. */
+  scan: z.number(),
+  part: partSchema.optional(),
+  /** Raised by each retry after a failure. */
+  attempt: z.number(),
+  /** The last report of the worker that handed it back, which the tracker may not have stored yet. */
+  from: progressSchema.optional(),
+});
+export type FileTask = z.infer<typeof fileTaskSchema>;
 
 export const reportSchema = fileTaskSchema
   .pick({ file: true, scan: true, part: true })

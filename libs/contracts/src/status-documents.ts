@@ -3,29 +3,38 @@ import { versionSchema } from './job.js';
 import { progressSchema } from './messages.js';
 import { sourceFileSchema } from './reading.js';
 
-const document = z.object({ v: versionSchema, id: z.string(), job: z.string(), run: z.number() });
+const document = z.strictObject({ v: versionSchema, id: z.string(), job: z.string(), run: z.number() });
 
 /** A file's tasks are keyed by the index of their part, or by this for the file as a whole. */
 export const WHOLE = 'whole';
 
-export const listedFileSchema = z.object({
+export const listedFileSchema = z.strictObject({
   file: sourceFileSchema,
+  /** The scan that found this version. */
   scan: z.number(),
-  /** The attempts that have been sent again on purpose, by task. Earlier attempts no longer count. */
-  attempts: z.record(z.string(), z.number()).optional(),
-  /** The later scan that no longer found this unfinished file. */
-  removedBy: z.number().optional(),
+  /** The scan among whose files it is ordered, if not its own: a file that replaces a failed one keeps its place. */
+  place: z.number().optional(),
+  /** How many byte ranges it is split into. */
+  parts: z.number().optional(),
+  /** The last retry: failures of earlier attempts no longer count, and the file is loaded with that scan. */
+  retry: z.strictObject({ attempt: z.number(), scan: z.number() }).optional(),
+  /** A later scan no longer found it, and it was unfinished. */
+  removed: z.literal(true).optional(),
 });
 export type ListedFile = z.infer<typeof listedFileSchema>;
 
-/** A page of files that were queued. Together the pages say which files a job has; they are never changed. */
+/**
+ * A page of a job's listing. Pages are never changed, and count only once the job's chain leads to them, so a scan
+ * takes effect whole or not at all. A later entry for a path replaces an earlier one.
+ */
 export const listingSchema = document.extend({
   type: z.literal('listing'),
+  previous: z.string().optional(),
   files: z.array(listedFileSchema),
 });
 export type Listing = z.infer<typeof listingSchema>;
 
-/** What has become of the latest version of a file. Only the tracker writes it. */
+/** What has become of the latest version of a file. */
 export const fileStatusSchema = document.extend({
   type: z.literal('file'),
   file: sourceFileSchema,
@@ -51,8 +60,7 @@ export const rejectSchema = document.extend({
 export type Reject = z.infer<typeof rejectSchema>;
 
 /** What one worker is doing for a job, over the last second or two. */
-export const heartbeatSchema = document.extend({
-  type: z.literal('worker'),
+export const heartbeatSchema = z.strictObject({
   worker: z.string(),
   at: z.number(),
   files: z.number(),
@@ -66,3 +74,14 @@ export const heartbeatSchema = document.extend({
   partitions: z.record(z.string(), z.number()),
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
+
+/** A worker's right to write for a job. It lasts for `durationMs` from each renewal. */
+export const leaseSchema = document.extend({
+  type: z.literal('worker'),
+  durationMs: z.number(),
+  /** Lets another process on the same machine see that this one has died. */
+  process: z.strictObject({ machine: z.string(), pid: z.number() }).optional(),
+  /** Absent once the lease is revoked. */
+  heartbeat: heartbeatSchema.optional(),
+});
+export type Lease = z.infer<typeof leaseSchema>;

@@ -26,7 +26,7 @@ export class Documents {
 
   /**
    * Creates the document, or with an `etag` replaces that version of it.
-   * Undefined when someone else got there first, or an earlier try of this very write did.
+   * Undefined when someone else changed or removed it first, or an earlier try of this very write did.
    */
   async write<T extends { id: string }>(
     document: T,
@@ -40,7 +40,7 @@ export class Documents {
             .item(document.id, key)
             .replace(document, { accessCondition: { type: 'IfMatch', condition: etag } }),
     );
-    return (await unless([409, 412], write))?.resource;
+    return (await unless(etag === undefined ? [409] : [404, 412], write))?.resource;
   }
 
   async upsert<T extends { id: string }>(document: T): Promise<Stored<T>> {
@@ -48,17 +48,22 @@ export class Documents {
     return resource as unknown as Stored<T>;
   }
 
-  async remove(id: string, key: string): Promise<void> {
-    const removal = this.cosmos.withRetry(() => this.container.item(id, key).delete());
-    await unless([404], removal);
+  /** With an `etag`, it removes only that version. */
+  async remove(id: string, key: string, etag?: string): Promise<void> {
+    const options = etag === undefined ? {} : { accessCondition: { type: 'IfMatch', condition: etag } };
+    const removal = this.cosmos.withRetry(() => this.container.item(id, key).delete(options));
+    await unless([404, 412], removal);
   }
 
   /** With a `key`, the query touches that partition alone. */
-  query(query: string, values: Record<string, string | number>, key?: string): Promise<Stored<object>[]> {
-    const parameters: SqlParameter[] = Object.entries(values).map(([name, value]) => ({
-      name: `@${name}`,
-      value,
-    }));
+  query(
+    query: string,
+    values: Record<string, string | number | undefined>,
+    key?: string,
+  ): Promise<Stored<object>[]> {
+    const parameters = Object.entries(values).flatMap(([name, value]): SqlParameter | [] =>
+      value === undefined ? [] : { name: `@${name}`, value },
+    );
     return queryAll(this.cosmos, this.name, { query, parameters }, { partitionKey: key });
   }
 }

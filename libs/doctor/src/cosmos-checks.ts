@@ -10,9 +10,8 @@ import {
   readThroughput,
 } from '#cosmos';
 import type { ContainerInfo, ContainerPlan, CosmosOptions } from '#cosmos';
-import { checkStatusContainer, partitionKeyFor } from '#jobs';
+import { checkStatusContainer, partitionKeyFor, statusContainerPlan } from '#jobs';
 import { formatCount, UsageError } from '#runtime';
-import { statusContainerPlan } from '#status';
 import { Examination, type Check, type Finding } from './examination.js';
 
 const REQUEST_MS = 4000;

@@ -1,7 +1,8 @@
 import type { Job } from '#contracts';
 import { replaceIndexingPolicy, type ContainerInfo, type Cosmos } from '#cosmos';
 import { UsageError } from '#runtime';
-import type { StatusStore } from '#status';
+import { deferIndexing, indexRestored, noteError, type Transition } from './job-transitions.js';
+import type { JobRepository } from './repository.js';
 
 export function checkDeferrable(cosmos: Cosmos, target?: ContainerInfo): void {
   if (!cosmos.usesKey) {
@@ -15,25 +16,33 @@ export function checkDeferrable(cosmos: Cosmos, target?: ContainerInfo): void {
     );
 }
 
+const NEEDS_KEY =
+  'The indexing policy must be put back by a process with COSMOS_KEY. Run "cosmos-ingest status --wait" on this job with it.';
+
 /** Switches indexing off. The policy is stored first, so that whoever sees the job end can put it back. */
 export async function deferIndex(
   cosmos: Cosmos,
-  store: StatusStore,
+  repository: JobRepository,
   id: string,
   target: ContainerInfo,
 ): Promise<void> {
   if (target.indexingPolicy.indexingMode?.toLowerCase() === 'none') return;
-  await store.updateJob(
-    id,
-    (job) => job && { ...job, deferredPolicy: job.deferredPolicy ?? { ...target.indexingPolicy } },
-  );
+  const note: Transition = (job, now) => deferIndexing(job, { ...target.indexingPolicy }, now);
+  await repository.update(id, note);
   await replaceIndexingPolicy(cosmos, target, { indexingMode: 'none', automatic: false });
+  // The job may have ended meanwhile, and put the policy back too early.
+  await repository.update(id, note);
 }
 
-/** Puts back the policy that `deferIndex` stored, if there is one. It is safe to repeat. */
-export async function restoreIndex(cosmos: Cosmos, store: StatusStore, job: Job): Promise<Job> {
+/** Puts back the policy that `deferIndex` stored, or says who can. It is safe to repeat. */
+export async function restoreIndex(
+  cosmos: Cosmos,
+  repository: JobRepository,
+  job: Job,
+): Promise<Job | undefined> {
   if (!job.deferredPolicy) return job;
+  if (!cosmos.usesKey)
+    return job.error ? job : repository.update(job.job, (current) => noteError(current, NEEDS_KEY));
   await replaceIndexingPolicy(cosmos, job.spec.target, job.deferredPolicy);
-  const restored = { deferredPolicy: undefined, indexRestoredAt: Date.now() };
-  return (await store.updateJob(job.job, (current) => current && { ...current, ...restored })) ?? job;
+  return repository.update(job.job, indexRestored);
 }

@@ -2,7 +2,7 @@ import type { JobSpec } from '#contracts';
 import { readRecords } from '#formats';
 import { messageOf } from '#runtime';
 import type { Sources } from '#sources';
-import type { RejectedRecord } from '#status';
+import type { RejectedRecord } from './rejects.js';
 
 export interface Original {
   reject: RejectedRecord;

@@ -7,8 +7,8 @@ import {
   type Cosmos,
 } from '#cosmos';
 import { UsageError } from '#runtime';
-import { statusContainerPlan } from '#status';
-import { checkStatusContainer } from './connections.js';
+import { statusContainerPlan } from './status-container.js';
+import { checkStatusContainer } from './cosmos-account.js';
 
 /** Where a job goes. The key and the throughputs are used only to create what is missing. */
 export interface TargetRequest {

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { statSync } from 'node:fs';
 import { dirname, isAbsolute } from 'node:path';
-import type { JobSpec } from '#contracts';
+import { randomToken, type JobSpec, type QueueAddress } from '#contracts';
 import { Cosmos, type CosmosOptions } from '#cosmos';
 import { CosmosAccount } from '#jobs';
 import { connectServiceBus, type Broker, type ServiceBusOptions } from '#queue';
@@ -143,4 +143,9 @@ export function openJobSources(context: Context, { source }: JobSpec): Sources {
     ...context,
     settings: { ...context.settings, localRoot: context.settings.localRoot ?? folder },
   });
+}
+
+/** The queue of an `import` is new each time, and no other process can reach it. */
+export function queueOf(kind: QueueAddress['kind'], { filesQueue }: Settings): QueueAddress {
+  return { kind, name: kind === 'import' ? randomToken() : filesQueue };
 }

@@ -23,6 +23,7 @@ export const COMMANDS = {
   resume: { args: ['<job>'], help: 'Go on with a job that was paused or stopped', groups: COMMON },
   cancel: { args: ['<job>'], help: 'End a job; what is stored stays', groups: COMMON },
   limit: { args: ['<job>', '[ru]'], help: 'Change the RU cap of a job: 5000, 60% or none', groups: ['RU cap', ...COMMON] },
+  forget: { args: ['[job]'], help: 'Remove the status of a job that has ended; its documents stay', groups: ['Forget', ...COMMON] },
   rejects: { args: ['<job>'], help: 'List rejected records, with file, line and reason', groups: ['Rejects', 'Storage', ...COMMON] },
   dlq: { args: ['<action>', '[files...]'], help: 'list, show, retry or purge dead-lettered files, by name or id', groups: ['Dead letters', 'Service Bus', ...COMMON] },
   plan: { args: ['<source>'], help: 'Say what an import would do, how long it would take and at what RU', groups: [...LOADING, 'Plan', 'Storage', ...COMMON] },

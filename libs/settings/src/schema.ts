@@ -71,6 +71,9 @@ export const GROUPS = {
     wait: toggle('Follow the job to its end, and exit with its result.'),
     files: toggle('List every file, not only those that are running or have failed.'),
   },
+  'Forget': {
+    olderThan: { value: 'TIME', parse: is.duration, help: 'In place of one job: every job that has ended and has not changed for this long, such as 30d.' },
+  },
   'Rejects': {
     out: { value: 'FILE', parse: is.text, help: 'Write the original records to this new JSON Lines file, to mend and import.' },
   },

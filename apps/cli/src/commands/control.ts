@@ -1,4 +1,12 @@
-import { cancelJob, limitJob, pauseJob, resumeJob, type ControlResult, type JobOptions } from '#library';
+import {
+  cancelJob,
+  forgetJobs,
+  limitJob,
+  pauseJob,
+  resumeJob,
+  type ControlResult,
+  type JobOptions,
+} from '#library';
 import { formatCount } from '#runtime';
 import { resolveSettings } from '#settings';
 import { EXIT, optionsOf, type Invocation } from '../invocation.js';
@@ -41,5 +49,13 @@ export async function runLimit(invocation: Invocation): Promise<number> {
   const result = await limitJob({ ...optionsOf({ ...invocation, settings }), job });
   if (settings.json) printJson(result);
   else printLine(`Job ${job}: ${result.maxRu ? `at most ${formatCount(result.maxRu)} RU/s` : 'no RU cap'}.`);
+  return EXIT.ok;
+}
+
+export async function runForget(invocation: Invocation): Promise<number> {
+  const result = await forgetJobs({ ...optionsOf(invocation), job: invocation.args[0] });
+  if (invocation.settings.json) printJson(result);
+  else if (result.forgotten.length === 0) printLine('No job that has ended is that old.');
+  else for (const job of result.forgotten) printLine(`Job ${job}: forgotten.`);
   return EXIT.ok;
 }

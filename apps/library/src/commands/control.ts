@@ -1,8 +1,16 @@
-import { resolveCap, restoreIndex, steer } from '#jobs';
+import { controlJob, forgetJob, forgetOlderThan, resolveCap, setCap } from '#jobs';
 import { withAccount, type Context } from '#platform';
+import { UsageError } from '#runtime';
 import { required } from '#settings';
 import { findJob, findJobView } from '../find-job.js';
-import type { ControlResult, JobOptions, LimitOptions, LimitResult } from '../types.js';
+import type {
+  ControlResult,
+  ForgetOptions,
+  ForgetResult,
+  JobOptions,
+  LimitOptions,
+  LimitResult,
+} from '../types.js';
 
 function controlling(
   control: 'pause' | 'run' | 'cancel',
@@ -10,10 +18,8 @@ function controlling(
   return (context, { job }) =>
     withAccount(context, 'command', async (account) => {
       const view = await findJobView(account, context.settings, job);
-      if (view.summary().state !== 'completed')
-        view.useJob((await steer(view.store, job, control)) ?? view.job);
-      if (control === 'cancel') view.useJob(await restoreIndex(account.cosmos, view.store, view.job));
-      return { job, state: view.summary().state, via: view.job.via };
+      await controlJob(view, control, { cosmos: account.cosmos });
+      return { job, state: view.summary().state, via: view.job.queue.kind };
     });
 }
 
@@ -24,9 +30,25 @@ export const cancelJob = controlling('cancel');
 export function limitJob(context: Context, { job: id }: LimitOptions): Promise<LimitResult> {
   const cap = required(context.settings, 'maxRu');
   return withAccount(context, 'command', async (account) => {
-    const { store, job } = await findJob(account, context.settings, id);
+    const { repository, job } = await findJob(account, context.settings, id);
     const maxRu = await resolveCap(account.cosmos, job.spec.target, cap);
-    await store.updateJob(id, (current) => current && { ...current, maxRu });
+    await repository.update(id, (current) => setCap(current, maxRu));
     return { job: id, maxRu: maxRu ?? null };
+  });
+}
+
+export function forget(context: Context, { job }: ForgetOptions): Promise<ForgetResult> {
+  const { olderThan, statusContainer, database } = context.settings;
+  if ((job === undefined) === (olderThan === undefined))
+    throw new UsageError('Give either a job or --older-than.');
+  return withAccount(context, 'command', async (account) => {
+    if (job !== undefined) {
+      await forgetJob((await findJob(account, context.settings, job, true)).repository, job);
+      return { forgotten: [job] };
+    }
+    const forgotten: string[] = [];
+    for (const repository of await account.findRepositories(statusContainer, database))
+      forgotten.push(...(await forgetOlderThan(repository, olderThan!)));
+    return { forgotten };
   });
 }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import { deadFileOf, retryDeadFiles, type DeadFile } from '#jobs';
-import { withAccount, withBroker, type Context } from '#platform';
+import { deadFileOf, Dispatcher, retryDeadFiles, type DeadFile } from '#jobs';
+import { queueOf, withAccount, withBroker, type Context } from '#platform';
 import type { Broker } from '#queue';
 import { UsageError } from '#runtime';
 import type { DeadLetter, DeadLetterOptions, PurgeOptions, RetryResult } from '../types.js';
@@ -52,7 +52,13 @@ export function listDeadLetters(context: Context, { names }: DeadLetterOptions):
 export function retryDeadLetters(context: Context, { names }: DeadLetterOptions): Promise<RetryResult> {
   return withBroker(context, async (broker) => {
     const letters = await select(broker, context.settings.job, names);
-    return withAccount(context, 'command', (account) => retryDeadFiles({ account, broker }, letters));
+    const dispatcher = new Dispatcher(broker, queueOf('service-bus', context.settings));
+    return withAccount(context, 'command', (account) =>
+      retryDeadFiles(letters, broker, (address) => account.repository(address), {
+        cosmos: account.cosmos,
+        dispatcher,
+      }),
+    );
   });
 }
 

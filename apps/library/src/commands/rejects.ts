@@ -1,8 +1,7 @@
 import { open } from 'node:fs/promises';
-import { originalRecords } from '#jobs';
+import { originalRecords, rejectedRecords, type JobView, type RejectedRecord } from '#jobs';
 import { openJobSources, withAccount, type Context } from '#platform';
 import { formatCount, messageOf, UsageError } from '#runtime';
-import { rejectedRecords, type JobView, type RejectedRecord } from '#status';
 import { findJobView } from '../find-job.js';
 import type { RejectsOptions, RejectsResult } from '../types.js';
 

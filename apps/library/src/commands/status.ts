@@ -1,15 +1,15 @@
-import type { Job } from '#contracts';
+import { UnsupportedFormatError, type Job } from '#contracts';
 import { withAccount, type Context } from '#platform';
 import { Lifetime } from '#runtime';
-import { JobView, type StatusStore } from '#status';
+import { JobView, type JobRepository } from '#jobs';
 import { findJobView } from '../find-job.js';
 import { placeOf, summarize } from '../job-summary.js';
 import { followJob } from '../progress.js';
 import type { JobSummary, ListedJob, StatusOptions, WaitOptions } from '../types.js';
 
 /** The tracker's totals serve for a job that it has closed; any other is counted from its files. */
-async function listed(store: StatusStore, job: Job): Promise<ListedJob> {
-  const view = new JobView(store, job);
+async function listed(repository: JobRepository, job: Job): Promise<ListedJob> {
+  const view = new JobView(repository, job);
   if (job.open || !job.summary) await view.refreshFiles();
   const summary = (!job.open && job.summary) || view.summary();
   return { ...summary, ...placeOf(view), startedAt: new Date(job.startedAt).toISOString() };
@@ -19,8 +19,11 @@ export function listJobs(context: Context): Promise<ListedJob[]> {
   const { statusContainer, database } = context.settings;
   return withAccount(context, 'command', async (account) => {
     const jobs: ListedJob[] = [];
-    for (const store of await account.findStores(statusContainer, database)) {
-      for (const job of await store.listJobs()) jobs.push(await listed(store, job));
+    for (const repository of await account.findRepositories(statusContainer, database)) {
+      const found = await repository.listJobs();
+      for (const job of found.jobs) jobs.push(await listed(repository, job));
+      for (const job of found.unsupported)
+        context.logger.warn(new UnsupportedFormatError(`The job ${job}`).message, { job });
     }
     return jobs;
   });

@@ -2,7 +2,7 @@
 
 import type { Failure, FileState, Heartbeat, Summary } from '#contracts';
 import type { Throughput } from '#cosmos';
-import type { Activity } from '#status';
+import type { Activity } from '#jobs';
 
 /** Every read is answered from memory, with how far that can be trusted. */
 export interface Reading<T> {

@@ -1,15 +1,19 @@
 import { ConflictException, NotFoundException } from '@nestjs/common';
 import { hasEnded, type Heartbeat, type Job, type Summary } from '#contracts';
 import { readThroughput, type Throughput } from '#cosmos';
-import type { Connections } from '#jobs';
-import type { Logger } from '#runtime';
+import {
+  type TrackedJob,
+  activityOf,
+  JobView,
+  rejectedRecords,
+  type FileView,
+  type JobRepository,
+} from '#jobs';
 import { Limiter } from '#runtime';
-import { activityOf, JobView, rejectedRecords, type FileView, type StatusStore } from '#status';
-import type { TrackedJob } from '../tracked-job.js';
 import type { JobDetail, Reading, RejectRow } from './api.js';
 import { History } from './history.js';
 import { Pace } from './pace.js';
-import { retryFiles, whyNoRetry } from './retry.js';
+import { retryFailed, whyNoRetry, type RetryParts } from './retry.js';
 import { jobRow, rejectRow } from './rows.js';
 import { SharedRead } from './shared-read.js';
 
@@ -29,21 +33,6 @@ const REJECTS_MS = 5000;
 const THROUGHPUT_MS = 60_000;
 const UNWATCHED_SAMPLE_SECONDS = 15;
 const MOST_REJECTS = 500;
-
-/** Changes whenever someone else has steered the job or stored new totals. */
-function markOf({ run, control, scan, maxRu, open, error, summary }: Job): string {
-  return JSON.stringify([
-    run,
-    control,
-    scan.number,
-    scan.files,
-    maxRu,
-    open,
-    error,
-    summary?.state,
-    summary?.read,
-  ]);
-}
 
 function partitionsOf(heartbeats: Heartbeat[]): Record<string, number> {
   const total: Record<string, number> = {};
@@ -67,11 +56,10 @@ export class JobWatch {
   private sampling = false;
 
   constructor(
-    private readonly connections: Connections,
-    private readonly store: StatusStore,
+    private readonly parts: RetryParts,
+    private readonly repository: JobRepository,
     private readonly id: string,
     private readonly borrow: Borrow,
-    private readonly logger: Logger,
   ) {}
 
   snapshot(): Promise<Reading<Snapshot>> {
@@ -106,7 +94,7 @@ export class JobWatch {
       const advice = whyNoRetry(job, tracked !== undefined);
       if (advice) throw new ConflictException(advice);
       await tracked!.review();
-      const retried = await retryFiles(this.connections.broker, tracked!.view, this.logger, file);
+      const retried = await retryFailed(this.parts, tracked!.view, file);
       this.snapshots?.expire();
       return retried;
     });
@@ -128,15 +116,15 @@ export class JobWatch {
   }
 
   private async readJob(): Promise<Job> {
-    const job = await this.store.readJob(this.id);
-    if (!job) throw new NotFoundException('There is no such job.');
+    const job = await this.repository.readJob(this.id);
+    if (!job || job.forgotten) throw new NotFoundException('There is no such job.');
     return job;
   }
 
   private async readSnapshot(): Promise<Snapshot> {
     const job = await this.readJob();
     const tracked = await this.borrow(job);
-    if (tracked && (!tracked.summary || markOf(job) !== markOf(tracked.view.job))) await tracked.review();
+    if (tracked && (!tracked.summary || job.revision > tracked.view.job.revision)) await tracked.review();
     const view = tracked?.view ?? (await this.refreshForeign(job));
     const summary = view.summary();
     const files = [...view.files()].sort((a, b) => (a.file.name < b.file.name ? -1 : 1));
@@ -153,12 +141,11 @@ export class JobWatch {
 
   private async refreshForeign(job: Job): Promise<JobView> {
     const known = this.foreignView;
-    if (known && !job.open && markOf(job) === markOf(known.job)) return known;
-    const view = known ?? new JobView(this.store, job);
+    if (known && !job.open && job.revision === known.job.revision) return known;
+    const view = known ?? new JobView(this.repository, job);
     // A view whose refresh has failed must not pass for one that is up to date.
     this.foreignView = undefined;
-    view.useJob(job);
-    await view.refreshFiles();
+    await view.refreshFiles(job);
     return (this.foreignView = view);
   }
 
@@ -167,11 +154,11 @@ export class JobWatch {
     summary: Summary,
   ): Promise<Pick<JobDetail, 'activity' | 'throughput' | 'workers' | 'partitions'>> {
     this.throughput ??= new SharedRead(
-      () => readThroughput(this.connections.account.cosmos, job.spec.target),
+      () => readThroughput(this.parts.cosmos, job.spec.target),
       () => THROUGHPUT_MS,
     );
     const [heartbeats, throughput] = await Promise.all([
-      hasEnded(summary) ? [] : this.store.readHeartbeats(this.id),
+      hasEnded(summary) ? [] : this.repository.readHeartbeats(this.id),
       this.throughput.get().then(
         ({ value }) => value,
         () => undefined,

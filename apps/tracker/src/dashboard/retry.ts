@@ -1,12 +1,16 @@
 import { fileStatusId, type Job } from '#contracts';
-import { deadFileOf, retryFailed } from '#jobs';
+import { removeObsoleteLetters, retryFiles, type JobView, type Means } from '#jobs';
 import type { Broker } from '#queue';
 import { messageOf, type Logger } from '#runtime';
-import { taskKey, type JobView } from '#status';
+
+export interface RetryParts extends Required<Means> {
+  broker: Broker;
+  logger: Logger;
+}
 
 /** What to do instead, where a job's files cannot be queued again from this process. */
-export function whyNoRetry({ job, via, control }: Job, isOwn: boolean): string | undefined {
-  if (!isOwn && via === 'import') {
+export function whyNoRetry({ job, queue, control }: Job, isOwn: boolean): string | undefined {
+  if (!isOwn && queue.kind === 'import') {
     return (
       'This job runs inside an import process, whose queue cannot be reached from here. ' +
       'Run the same import command again: it retries what failed and skips what is done.'
@@ -20,34 +24,14 @@ export function whyNoRetry({ job, via, control }: Job, isOwn: boolean): string |
 }
 
 /** Queues a job's failed files again, or the one with this id, and removes their dead letters. Returns how many. */
-export async function retryFiles(
-  broker: Broker,
-  view: JobView,
-  logger: Logger,
-  id?: string,
-): Promise<number> {
-  const failed = [...view.files()].filter(
-    ({ state, file }) => state === 'failed' && (id === undefined || fileStatusId(file) === id),
+export async function retryFailed(parts: RetryParts, view: JobView, id?: string): Promise<number> {
+  const { broker, logger } = parts;
+  const { job } = view.job;
+  const retried = await retryFiles(view, ({ file }) => id === undefined || fileStatusId(file) === id, parts);
+  if (retried.length === 0) return 0;
+  logger.info(`Failed files queued again from the dashboard: ${retried.length}.`, { job });
+  await removeObsoleteLetters(broker, [view]).catch((error: unknown) =>
+    logger.warn(`Their dead letters stay behind: ${messageOf(error)}`, { job }),
   );
-  const { job, run } = view.job;
-  const retried = await retryFailed(broker, view, failed);
-  if (retried === 0) return 0;
-  logger.info(`Failed files queued again from the dashboard: ${retried}.`, { job });
-
-  const byPath = new Map(failed.map((file) => [file.file.path, file]));
-  await broker
-    .takeDeadLetters('files', (letter) => {
-      const { task } = deadFileOf(letter);
-      if (task?.job !== job || task.run !== run) return Promise.resolve(false);
-      // A file that has failed again already keeps its new letter. A split file's first message has no part.
-      const replaced = byPath
-        .get(task.file.path)
-        ?.tasks.some(
-          ({ part, attempt }) =>
-            (!task.part || taskKey(part) === taskKey(task.part)) && task.attempt <= attempt,
-        );
-      return Promise.resolve(replaced === true);
-    })
-    .catch((error: unknown) => logger.warn(`Their dead letters stay behind: ${messageOf(error)}`, { job }));
-  return retried;
+  return retried.length;
 }

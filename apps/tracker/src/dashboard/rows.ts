@@ -1,5 +1,5 @@
 import { fileStatusId, type Job } from '#contracts';
-import type { FileView, RejectedRecord } from '#status';
+import type { FileView, RejectedRecord } from '#jobs';
 import type { FileRow, JobRow, Page, RejectRow } from './api.js';
 
 /** The page that holds position `from`, or the last one where the list has since grown shorter. */

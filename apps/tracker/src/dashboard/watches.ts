@@ -6,17 +6,18 @@ import {
   type OnModuleDestroy,
 } from '@nestjs/common';
 import type { Job } from '#contracts';
-import { Connections } from '#jobs';
+import { CosmosAccount, Dispatcher, type JobRepository } from '#jobs';
+import { PLATFORM_OPTIONS, type PlatformOptions } from '#platform/nest';
+import { Broker } from '#queue';
 import { messageOf, Logger } from '#runtime';
-import type { StatusStore } from '#status';
-import { TRACKER_OPTIONS, TrackerService, type TrackerOptions } from '../tracker.service.js';
+import { TrackerService } from '../tracker.service.js';
 import { AccessPolicy } from './access-policy.js';
 import type { Reading } from './api.js';
-import { JobWatch } from './job-watch.js';
+import { JobWatch, type Borrow } from './job-watch.js';
 import { SharedRead } from './shared-read.js';
 
 const TEND_MS = 1000;
-const STORES_MS = 10_000;
+const REPOSITORIES_MS = 10_000;
 const JOBS_MS = 3800;
 const RELEASE_MS = 300_000;
 /** Of jobs that nobody is looking at. */
@@ -27,19 +28,21 @@ const MOST_HISTORIES = 50;
 export class Watches implements OnApplicationBootstrap, OnModuleDestroy {
   private tending?: NodeJS.Timeout;
   private readonly watches = new Map<string, JobWatch>();
-  private readonly stores: SharedRead<StatusStore[]>;
+  private readonly repositories: SharedRead<JobRepository[]>;
   private readonly list: SharedRead<Job[]>;
 
   constructor(
-    private readonly connections: Connections,
+    @Inject(PLATFORM_OPTIONS) { settings }: PlatformOptions,
+    private readonly account: CosmosAccount,
+    private readonly broker: Broker,
+    private readonly dispatcher: Dispatcher,
     private readonly tracker: TrackerService,
-    @Inject(TRACKER_OPTIONS) private readonly scope: TrackerOptions,
     private readonly access: AccessPolicy,
     private readonly logger: Logger,
   ) {
-    this.stores = new SharedRead(
-      () => connections.account.findStores(scope.statusContainer, scope.database),
-      (found) => (found?.length ? STORES_MS : 1000),
+    this.repositories = new SharedRead(
+      () => account.findRepositories(settings.statusContainer, settings.database),
+      (found) => (found?.length ? REPOSITORIES_MS : 1000),
     );
     this.list = new SharedRead(
       () => this.readJobs(),
@@ -63,16 +66,18 @@ export class Watches implements OnApplicationBootstrap, OnModuleDestroy {
   async find(database: string, id: string): Promise<JobWatch> {
     const known = this.watches.get(`${database}/${id}`);
     if (known) return known;
-    const store = (await this.stores.get()).value.find(({ home }) => home.database === database);
-    if (!store) throw new NotFoundException('There is no such job.');
-    return this.watchOf(store, id);
+    const repository = (await this.repositories.get()).value.find(
+      ({ address }) => address.database === database,
+    );
+    if (!repository) throw new NotFoundException('There is no such job.');
+    return this.watchOf(repository, id);
   }
 
   /** Samples the running jobs that no page asks about, and frees what has not been looked at for a while. */
   private tend(): void {
     for (const { view, summary } of this.tracker.jobs.values()) {
       if (!summary) continue;
-      this.watchOf(view.store, view.job.job)
+      this.watchOf(view.repository, view.job.job)
         .sampleIfDue(view.job, summary)
         .catch((error: unknown) =>
           this.logger.debug(`No sample for the chart: ${messageOf(error)}`, { job: summary.job }),
@@ -85,19 +90,18 @@ export class Watches implements OnApplicationBootstrap, OnModuleDestroy {
       this.watches.delete(key);
   }
 
-  private watchOf(store: StatusStore, id: string): JobWatch {
-    const key = `${store.home.database}/${id}`;
+  private watchOf(repository: JobRepository, id: string): JobWatch {
+    const key = `${repository.address.database}/${id}`;
     let watch = this.watches.get(key);
     if (!watch) {
+      const { broker, dispatcher, tracker, logger } = this;
+      const borrow: Borrow = async (job) =>
+        dispatcher.serves(job) ? tracker.track(repository.address, id) : undefined;
       watch = new JobWatch(
-        this.connections,
-        store,
+        { cosmos: this.account.cosmos, broker, dispatcher, logger },
+        repository,
         id,
-        async ({ via }) =>
-          via === this.connections.via && id === (this.scope.job ?? id)
-            ? this.tracker.track(store.home, id)
-            : undefined,
-        this.logger,
+        borrow,
       );
       this.watches.set(key, watch);
     }
@@ -105,9 +109,11 @@ export class Watches implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async readJobs(): Promise<Job[]> {
-    const { value: stores, problem } = await this.stores.get();
+    const { value: repositories, problem } = await this.repositories.get();
     if (problem) throw new Error(problem);
-    const jobs = (await Promise.all(stores.map((store) => store.listJobs()))).flat();
+    const jobs = (await Promise.all(repositories.map((repository) => repository.listJobs()))).flatMap(
+      (list) => list.jobs,
+    );
     return jobs.sort((a, b) => Number(b.open) - Number(a.open) || b.startedAt - a.startedAt);
   }
 }

@@ -1,7 +1,7 @@
 import { ContainerReader, describeContainer, type Cosmos } from '#cosmos';
 import { formatCount, type Logger } from '#runtime';
 import type { Sources } from '#sources';
-import type { JobView } from '#status';
+import type { JobView } from '#jobs';
 import { collectAll, collectSample } from './collect.js';
 import { explain } from './explain.js';
 import { Fingerprinter } from '../fingerprint.js';

@@ -31,6 +31,9 @@ function scenario(body, { container = {}, sandbox: sandboxOptions = {}, kind = '
           const owner = {
             lowPriority,
             abandoned: false,
+            mayWrite() {
+              return !this.abandoned;
+            },
             throttled() {},
             fail: (error) => reject(Object.assign(owner, { abandoned: true }) && error),
             settle({ index }, result, _charge, problem) {

@@ -31,6 +31,7 @@ export class BulkWriter implements LaneHost {
   private readonly sender: Sender;
   private singleSender?: Sender;
   private inFlight = 0;
+  private readonly requests = new Set<Promise<unknown>>();
   private readonly waiting = new Set<Lane>();
   private check?: Promise<void>;
   private checkedAt = -Infinity;
@@ -67,6 +68,11 @@ export class BulkWriter implements LaneHost {
     for (const lane of this.lanes) lane.sendBy(time);
   }
 
+  /** Resolves once the requests that are on their way now have been answered, or have timed out. */
+  async answered(): Promise<void> {
+    await Promise.allSettled(this.requests);
+  }
+
   /** Writes that wait for their partition. */
   get queued(): number {
     return this.lanes.reduce((sum, lane) => sum + lane.queued, 0);
@@ -88,7 +94,9 @@ export class BulkWriter implements LaneHost {
   async dispatch(lane: Lane, writes: Write[]): ReturnType<LaneHost['dispatch']> {
     const result = { accepted: 0, charge: 0, throttled: 0, retryAfterMs: 0 };
     try {
-      const answers = await this.answers(lane, writes);
+      const request = this.answers(lane, writes);
+      this.requests.add(request);
+      const answers = await request.finally(() => this.requests.delete(request));
       let unsettled: Map<Verdict, { answer: Answer; writes: Write[] }> | undefined;
       for (let index = 0; index < writes.length; index++) {
         const write = writes[index];

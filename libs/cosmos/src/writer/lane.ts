@@ -104,7 +104,7 @@ export class Lane {
         this.wakeAt(now + wait);
         break;
       }
-      if (this.queue[0].owner.abandoned) this.dropAbandoned();
+      if (!this.queue[0].owner.mayWrite()) this.dropAbandoned();
       else if (this.host.reserve(this)) void this.send(this.cut());
       else break;
       if (this.queue.length === 0) this.dueAt = Infinity;
@@ -129,8 +129,8 @@ export class Lane {
     let count = 1;
     for (; count < most; count++) {
       const { doc, owner } = queue[count];
-      if (bytes + doc.body.length > BATCH_BYTES || owner.lowPriority !== lowPriority || owner.abandoned)
-        break;
+      if (bytes + doc.body.length > BATCH_BYTES) break;
+      if (owner !== queue[count - 1].owner && (owner.lowPriority !== lowPriority || !owner.mayWrite())) break;
       bytes += doc.body.length;
     }
     this.bytes -= bytes;

@@ -20,6 +20,8 @@ export interface WriteOwner {
   readonly lowPriority: boolean;
   /** Once true, its writes that have not been sent are dropped without an answer. */
   readonly abandoned: boolean;
+  /** Asked just before its writes are sent. When it returns false, the owner is abandoned. */
+  mayWrite(): boolean;
   settle(write: Write, result: WriteResult, charge: number, problem?: string): void;
   /** One of its writes can be neither stored nor rejected. */
   fail(error: Error): void;

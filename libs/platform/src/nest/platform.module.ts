@@ -1,11 +1,11 @@
 import { Global, Module, type DynamicModule, type Provider } from '@nestjs/common';
-import { Connections, CosmosAccount } from '#jobs';
+import { CosmosAccount, Dispatcher } from '#jobs';
 import { Broker, MemoryBroker } from '#queue';
 import { QueueServer } from '#queue/nest';
 import { AccessError, Lifetime, Logger } from '#runtime';
 import { Sources } from '#sources';
-import { createAccount, openBroker, openSources } from '../connect.js';
-import { CLOSING, PLATFORM_OPTIONS, type PlatformOptions } from './platform.options.js';
+import { createAccount, openBroker, openSources, queueOf } from '../connect.js';
+import { CLOSING, PLATFORM_OPTIONS, type Connections, type PlatformOptions } from './platform.options.js';
 import { PlatformService } from './platform.service.js';
 
 /** Checks the settings, but does not touch the network. */
@@ -14,7 +14,7 @@ async function createConnections(options: PlatformOptions, closed: AbortSignal):
   const sources = openSources({ ...options, signal: closed }, source);
   const account = createAccount(options, role);
   const broker = options.broker ?? (via === 'import' ? new MemoryBroker(logger) : await openBroker(options));
-  return new Connections(account, broker, sources, via);
+  return { account, broker, sources, queue: queueOf(via, options.settings) };
 }
 
 /** What the modules of one application share: the settings, the logger and the connections. */
@@ -30,7 +30,7 @@ export class PlatformModule {
       { provide: CLOSING, useValue: closing },
       { provide: Logger, useValue: options.logger },
       { provide: Lifetime, useValue: lifetime },
-      { provide: Connections, useValue: connections },
+      { provide: Dispatcher, useValue: new Dispatcher(connections.broker, connections.queue) },
       { provide: CosmosAccount, useValue: connections.account },
       { provide: Broker, useValue: connections.broker },
       { provide: Sources, useValue: connections.sources },

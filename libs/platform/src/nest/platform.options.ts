@@ -1,5 +1,7 @@
-import type { Connections } from '#jobs';
+import type { QueueAddress } from '#contracts';
+import type { CosmosAccount } from '#jobs';
 import type { Broker } from '#queue';
+import type { Sources } from '#sources';
 import type { Role } from '../connect.js';
 import type { Context } from '../context.js';
 
@@ -7,9 +9,17 @@ export const PLATFORM_OPTIONS = Symbol('PlatformOptions');
 /** The `AbortController` that aborts when the connections are closed. */
 export const CLOSING = Symbol('Closing');
 
+export interface Connections {
+  account: CosmosAccount;
+  broker: Broker;
+  sources: Sources;
+  /** Which queue `broker` serves. */
+  queue: QueueAddress;
+}
+
 export interface PlatformOptions extends Context {
   role: Role;
-  via: Connections['via'];
+  via: QueueAddress['kind'];
   /** What it reads, where that is known beforehand. */
   source?: string;
   /** Serve the probes, the metrics and the modules' controllers on `host` and `port`. */

@@ -1,0 +1,102 @@
+import { jobId, type Job, type ListedFile, type SourceFile } from '#contracts';
+import type { Dispatcher } from './dispatcher.js';
+import { beginRun, extendListing, nextEpoch, reopen, type JobOptions } from './job-transitions.js';
+import { JobView } from './job-view.js';
+import type { JobRepository } from './repository.js';
+import { planScan, type ScanPlan } from './scan-plan.js';
+
+/** One change to a job's listing, planned from one version of it. */
+export interface ListingCommit {
+  job: string;
+  run: number;
+  /** What the entries were planned from. Undefined for a job that does not exist yet. */
+  base?: JobView;
+  entries: ListedFile[];
+  addsFiles: boolean;
+  /** What changes in the job before its listing does, and after. */
+  before?: (job: Job | undefined, now: number) => Job | undefined;
+  after?: (job: Job) => Job;
+}
+
+/**
+ * Stores the entries, and makes them part of the job in one write. Undefined when the listing has changed since
+ * they were planned, or the job has been restarted: nothing has then taken effect.
+ */
+export async function commitListing(
+  repository: JobRepository,
+  dispatcher: Dispatcher,
+  { job: id, run, base, entries, addsFiles, before = (job) => job, after = (job) => job }: ListingCommit,
+): Promise<JobView | undefined> {
+  const planned = base?.job;
+  const pages = await repository.addListing(id, run, planned?.listing, entries);
+  const listing = pages.at(-1)?.id;
+  const job = await repository.createOrUpdate(id, (current, now) => {
+    if (current?.run !== planned?.run || current?.listing !== planned?.listing) return undefined;
+    const opened = before(current, now);
+    if (!opened) return undefined;
+    const next = after(listing === undefined ? opened : extendListing(opened, { listing, addsFiles }, now));
+    return dispatcher.reserve(next, entries.length + (base?.size ?? 0), now) ?? next;
+  });
+  if (job?.run !== run || job.listing !== (listing ?? planned?.listing)) return undefined;
+  const view = base ?? new JobView(repository, job);
+  view.useJob(job);
+  for (const page of pages) view.listing.add(page);
+  await view.refreshFiles();
+  return view;
+}
+
+export interface ScanCommit {
+  base?: JobView;
+  plan: ScanPlan;
+  options: JobOptions;
+  /** `restart` begins a run. `reopen` sends every unfinished task again. `watch` is a later pass of a watcher. */
+  kind: 'restart' | 'reopen' | 'watch';
+  outcome: Pick<Job['scan'], 'skippedFiles' | 'error'>;
+}
+
+function beginsRun(base: JobView | undefined, kind: ScanCommit['kind']): boolean {
+  return !base || base.job.forgotten === true || kind === 'restart';
+}
+
+/** Compares a source's files with those that the job has, if it exists. */
+export function planScanOf(
+  base: JobView | undefined,
+  files: readonly SourceFile[],
+  kind: ScanCommit['kind'],
+  refuseChanged: boolean,
+): ScanPlan {
+  const number = (base?.job.scan.number ?? 0) + 1;
+  return planScan(base, files, {
+    number,
+    newRun: beginsRun(base, kind),
+    retryFailed: kind === 'reopen',
+    refuseChanged,
+  });
+}
+
+/** Makes a scan part of its job, which it creates if need be. Undefined when the scan must be made again. */
+export function commitScan(
+  repository: JobRepository,
+  dispatcher: Dispatcher,
+  { base, plan, options, kind, outcome }: ScanCommit,
+): Promise<JobView | undefined> {
+  const newRun = beginsRun(base, kind);
+  const run = newRun ? nextEpoch(base?.job, Date.now()) : base!.job.run;
+  return commitListing(repository, dispatcher, {
+    job: jobId(options.spec),
+    run,
+    base,
+    entries: [...plan.added, ...plan.updated, ...plan.removed],
+    addsFiles: plan.added.length > 0,
+    before(current, now) {
+      const job = newRun ? beginRun(current, options, run, now) : current;
+      return job && (kind === 'watch' ? job : reopen(job, options, now));
+    },
+    after: (job) => ({
+      ...job,
+      spec: options.spec,
+      scan: { number: job.scan.number, ...outcome },
+      open: true,
+    }),
+  });
+}

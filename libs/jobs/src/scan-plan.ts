@@ -1,0 +1,95 @@
+import type { ListedFile, SourceFile } from '#contracts';
+import { attemptOf, type FileView } from './file-view.js';
+import type { JobView } from './job-view.js';
+
+export interface ScanRules {
+  /** The number that the scan gets if it changes the listing. */
+  number: number;
+  /** It begins a run, so no file is known. */
+  newRun: boolean;
+  retryFailed: boolean;
+  /** Whether a new version of a file that has stored records must be refused. */
+  refuseChanged: boolean;
+}
+
+/** What a scan changes in a job's listing. */
+export interface ScanPlan {
+  /** Files and versions that the job does not have. */
+  added: ListedFile[];
+  /** Known files that are retried, or whose URL is now spelled another way. */
+  updated: ListedFile[];
+  /** Unfinished files that have left the source. */
+  removed: ListedFile[];
+  refused: SourceFile[];
+}
+
+/** The entry that gives a file's failed tasks another attempt. */
+export function retryOf({ listed, tasks }: FileView, scan: number): ListedFile {
+  const attempt = Math.max(
+    attemptOf(listed),
+    ...tasks.map(({ progress }) => progress?.failure?.attempt ?? 0),
+  );
+  return { ...listed, retry: { attempt: attempt + 1, scan } };
+}
+
+export function hasFailure({ tasks }: FileView): boolean {
+  return tasks.some(({ state }) => state === 'failed');
+}
+
+/** Whether a file is sure to have stored nothing. Its counts alone cannot say, as a crash may have lost a checkpoint. */
+function storedNothing({ file, state, counts, tasks }: FileView): boolean {
+  if (file.size === 0) return true;
+  if (state !== 'failed' || counts.read > counts.rejected) return false;
+  return tasks.every(({ progress }) => {
+    const { reason = '', attempt } = progress?.failure ?? {};
+    if (!progress?.worker || !isOwnFailure(reason) || reason === 'PartitionFull') return false;
+    // A fault in the content stops every delivery at the same place. A file that cannot be opened once could be.
+    return (
+      !reason.startsWith('File') || (attempt === 0 && progress.claim <= 1 && progress.redeliveries === 0)
+    );
+  });
+}
+
+/** The broker's reasons say nothing about what a worker did. */
+function isOwnFailure(reason: string): boolean {
+  return !['MaxDeliveryCountExceeded', 'TTLExpiredException', 'JobNotFound', 'UnreadableMessage'].includes(
+    reason,
+  );
+}
+
+/** A file that was fixed keeps its place in the order. One that merely changed while it was read is newer data. */
+function placeAfter(known?: FileView): number | undefined {
+  const fixed =
+    known?.state === 'failed' &&
+    !known.removed &&
+    !/^File(Changed|NotFound)$/.test(known.error?.reason ?? '');
+  return fixed ? (known.listed.place ?? known.listed.scan) : undefined;
+}
+
+/** Compares the source's files with those that the job knows. */
+export function planScan(
+  view: JobView | undefined,
+  files: readonly SourceFile[],
+  rules: ScanRules,
+): ScanPlan {
+  const plan: ScanPlan = { added: [], updated: [], removed: [], refused: [] };
+  for (const file of files) {
+    const last = view?.file(file.path);
+    const known = rules.newRun ? undefined : last;
+    if (known?.file.version === file.version && !known.removed) {
+      const listed = rules.retryFailed && hasFailure(known) ? retryOf(known, rules.number) : known.listed;
+      const moved = known.state !== 'done' && known.file.url !== file.url;
+      if (moved || listed !== known.listed) plan.updated.push({ ...listed, file });
+      continue;
+    }
+    const before = last?.file ?? view?.listing.earlier.get(file.path)?.file;
+    const changed = before !== undefined && before.version !== file.version && before.size > 0;
+    if (rules.refuseChanged && changed && !(last && storedNothing(last))) plan.refused.push(file);
+    else plan.added.push({ file, scan: rules.number, place: placeAfter(known) });
+  }
+  const unfinished = rules.newRun ? [] : [...(view?.files() ?? [])].filter(({ state }) => state !== 'done');
+  const paths = new Set(unfinished.length > 0 ? files.map(({ path }) => path) : []);
+  for (const { file, listed } of unfinished)
+    if (!paths.has(file.path)) plan.removed.push({ ...listed, removed: true });
+  return plan;
+}

@@ -1,0 +1,55 @@
+import { addCounts, noCounts, type Job, type Summary } from '#contracts';
+import type { FileView } from './file-view.js';
+import { isFinished } from './job-transitions.js';
+
+function stateOf(
+  job: Job,
+  { files, filesByState }: Pick<Summary, 'files' | 'filesByState'>,
+  current: boolean,
+): Summary['state'] {
+  if (job.control !== 'run')
+    return ({ pause: 'paused', halt: 'failed', cancel: 'cancelled' } as const)[job.control];
+  if (job.scan.unfinished) return job.scan.error ? 'failed' : 'scanning';
+  // The files may have been read from a replica that is behind the job's.
+  if (!isFinished(job) || !current || filesByState.done + filesByState.failed < files) return 'running';
+  return filesByState.failed > 0 || job.scan.error ? 'failed' : 'completed';
+}
+
+/**
+ * A job's totals and state, from its files alone. Nothing is ever incremented.
+ *
+ * @param current Whether these are all the files that the job's listing names.
+ */
+export function summarize(job: Job, files: Iterable<FileView>, current: boolean, now = Date.now()): Summary {
+  const counts = noCounts();
+  const filesByState = { queued: 0, running: 0, paused: 0, failed: 0, done: 0 };
+  const totals = { files: 0, filesByState, bytes: 0, bytesDone: 0 };
+  let lastActive = job.startedAt;
+  let firstFailure: string | undefined;
+  for (const view of files) {
+    if (view.removed) continue;
+    addCounts(counts, view.counts);
+    filesByState[view.state]++;
+    totals.files++;
+    totals.bytes += view.file.size;
+    totals.bytesDone += view.bytesDone;
+    lastActive = Math.max(lastActive, view.updatedAt ?? 0);
+    if (view.state === 'failed') firstFailure ??= `${view.file.name}: ${view.error?.message}`;
+  }
+  const state = stateOf(job, totals, current);
+  const working = state === 'scanning' || state === 'running';
+  // A worker that was refused has been replaced once files are moving again.
+  const moving = filesByState.running > 0 || (filesByState.queued === 0 && job.step !== 'restore-index');
+  const replaced = job.control === 'run' && moving;
+  return {
+    job: job.job,
+    state,
+    step: job.step,
+    ...totals,
+    skippedFiles: job.scan.skippedFiles ?? 0,
+    ...counts,
+    requestCharge: Math.round(counts.requestCharge * 100) / 100,
+    seconds: Math.max(0, (working ? now : lastActive) - job.startedAt) / 1000,
+    error: (replaced ? undefined : job.error) ?? job.scan.error ?? firstFailure,
+  };
+}

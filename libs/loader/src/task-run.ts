@@ -1,0 +1,224 @@
+import { fileStatusId } from '#contracts';
+import type { Checkpoint, Failure, FileTask, Holder, Job, Progress } from '#contracts';
+import { readRecords } from '#formats';
+import { addNews, FINAL_CLAIM, laterCheckpoint, partRange, progressOf, statusOf } from '#jobs';
+import type { DeliveryContext } from '#queue';
+import { abortable, messageOf, repeat, type Logger } from '#runtime';
+import type { Sources } from '#sources';
+import type { Admission, AdmittedFile } from './admission.js';
+import { claim } from './claim.js';
+import { FileLoad } from './file-load.js';
+import { Interruption } from './interruption.js';
+import type { JobSession, Member } from './job-session.js';
+import { RejectLog } from './reject-log.js';
+import type { Reporter } from './reporter.js';
+import type { Sessions } from './sessions.js';
+import { readIfOrderFree, SMALL_FILE_BYTES, type Batches } from './small-file.js';
+import type { Writers } from './writers.js';
+
+export interface Worker {
+  name: string;
+  logger: Logger;
+  sources: Pick<Sources, 'open'>;
+  sessions: Sessions;
+  writers: Writers;
+  admission: Admission;
+  reporter: Reporter;
+}
+
+/** A small file that ends sooner costs the status container one write. */
+const FIRST_REPORT_MS = 700;
+const REPORT_MS = 2000;
+/** A task that has been delivered this often, and yet moves on, gets a new message before the broker gives up. */
+const REDELIVERIES_RENEWED = 5;
+
+let deliveries = 0;
+
+/** One delivery of one task: from its stored status, through the load, to its last checkpoint. */
+export class TaskRun implements Member, AdmittedFile {
+  readonly size: number;
+  blocked = false;
+  waiting = false;
+  session?: JobSession;
+  /** The latest checkpoint whose rejected records are stored. */
+  checkpoint?: Checkpoint;
+  /** Its claim on the task, or 0 where it needs none. Undefined until it may write. */
+  private claim?: number;
+  private holder?: Holder;
+  private readonly startedAt = Date.now();
+  private readonly stopping = new AbortController();
+  private loading?: { load: FileLoad; rejects: RejectLog };
+
+  constructor(
+    private readonly worker: Worker,
+    readonly task: FileTask,
+    readonly delivery: DeliveryContext,
+  ) {
+    this.size = task.file.size / (task.part?.count ?? 1);
+  }
+
+  /** Aborts, with the cause, once the task is to be put down. */
+  get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
+
+  stop(cause: Error): void {
+    this.loading?.load.stop(cause);
+    this.stopping.abort(cause);
+  }
+
+  /** Resolves once the task's work is stored, and the tracker is told. Throws why not. */
+  async execute(job: Job): Promise<void> {
+    const { task, signal } = this;
+    const { sessions, writers, admission } = this.worker;
+    signal.throwIfAborted();
+    const session = (this.session = sessions.enter(job, task.address, this));
+    const [lease, known, writer] = await abortable(
+      Promise.all([
+        session.joined,
+        session.repository.readFile(task.job, fileStatusId(task.file)),
+        writers.of(job.spec.target),
+      ]),
+      signal,
+    );
+    session.writer = writer;
+    const before = progressOf(task, known?.value);
+    if (before === 'obsolete') throw new Interruption('obsolete');
+    let records = before || task.attempt > 0 ? undefined : await abortable(this.readSmall(job), signal);
+    this.holder = { ...lease, delivery: ++deliveries };
+    if (records) this.claim = 0;
+    else await this.takeClaim(session, this.holder, known);
+    signal.throwIfAborted();
+    records ??= this.read(job);
+
+    const rejects = new RejectLog(session.repository, task);
+    const checkHold = (): void => void (this.delivery.lockHeld() && session.checkLease());
+    const load = new FileLoad({
+      session,
+      writer,
+      admission,
+      held: this,
+      rejects,
+      from: this.checkpoint,
+      checkHold,
+    });
+    this.loading = { load, rejects };
+    const ended = new AbortController();
+    const firstReport = setTimeout(() => void this.reportUntil(ended.signal), FIRST_REPORT_MS);
+    try {
+      await load.run(records);
+      await abortable(this.advance(), signal);
+    } finally {
+      clearTimeout(firstReport);
+      ended.abort(null);
+    }
+    await this.report('done');
+  }
+
+  /** Resolves once none of its writes is on its way any more. */
+  async writesAnswered(): Promise<void> {
+    if (this.loading?.load.interrupted) await this.session?.writer?.answered();
+  }
+
+  /** Moves the checkpoint up to where the load stands, once the rejected records before that are stored. */
+  async advance(): Promise<void> {
+    if (!this.loading) return;
+    const reached = this.loading.load.checkpoint();
+    await this.loading.rejects.flush();
+    this.checkpoint = laterCheckpoint(this.checkpoint, reached);
+  }
+
+  /** How it stands once it has let go of the task. Undefined where it never had it. */
+  released(error?: Failure): Progress | undefined {
+    return this.claim === undefined ? undefined : { ...this.progress('queued'), error };
+  }
+
+  /** Lets go of the task in the status container itself, so that the next worker need not wait for the tracker. */
+  async release(error?: Failure): Promise<void> {
+    const { task } = this;
+    const progress = this.released(error);
+    if (!progress) return;
+    const news = statusOf(task.job, task.run, { ...task, progress });
+    await Promise.all([
+      this.worker.reporter.report(task, progress),
+      this.claim && this.session?.repository.updateFile(news, (stored) => addNews(stored, news)),
+    ]);
+  }
+
+  fail(failure: Failure): Promise<void> {
+    const progress = { ...this.progress('queued'), failure: { ...failure, attempt: this.task.attempt } };
+    return this.worker.reporter.report(this.task, progress);
+  }
+
+  private progress(state: Progress['state']): Progress {
+    const { task, startedAt, checkpoint, claim = 0 } = this;
+    return {
+      state,
+      claim: claim === 0 && state === 'done' ? FINAL_CLAIM : claim,
+      holder: state === 'running' ? this.holder : undefined,
+      epoch: task.epoch,
+      redeliveries: this.delivery.redeliveries,
+      worker: this.worker.name,
+      startedAt,
+      at: Date.now(),
+      checkpoint,
+    };
+  }
+
+  private report(state: Progress['state']): Promise<void> {
+    return this.worker.reporter.report(this.task, this.progress(state));
+  }
+
+  private read({ spec: { mapping, target } }: Job): Batches {
+    const { file, part } = this.task;
+    return readRecords(this.worker.sources.open(file, this.signal), {
+      mapping,
+      partitionKey: target.partitionKey,
+      from: this.checkpoint?.cursor,
+      range: part && partRange(file.size, part),
+    });
+  }
+
+  private async readSmall(job: Job): Promise<Batches | undefined> {
+    if (this.task.part || this.size > SMALL_FILE_BYTES) return undefined;
+    await this.worker.admission.turn();
+    return readIfOrderFree(this.read(job));
+  }
+
+  private async takeClaim(
+    session: JobSession,
+    holder: Holder,
+    known: Parameters<typeof claim>[3]['known'],
+  ): Promise<void> {
+    const { task, signal } = this;
+    const onWait = (): void => void (this.waiting = true);
+    try {
+      const claimant = { ...this.progress('running'), holder };
+      const claimed = await abortable(claim(session, task, claimant, { known, signal, onWait }), signal);
+      ({ claim: this.claim, checkpoint: this.checkpoint } = claimed);
+    } catch (error) {
+      // The claim may have been stored all the same, and only the end of its lease would undo it.
+      if (!(error instanceof Interruption && error.kind === 'obsolete')) session.retired = true;
+      throw error;
+    } finally {
+      this.waiting = false;
+    }
+    const moved =
+      laterCheckpoint(this.checkpoint, task.from?.checkpoint)?.counts.read !==
+      task.from?.checkpoint?.counts.read;
+    if (moved && this.delivery.redeliveries >= REDELIVERIES_RENEWED) throw new Interruption('hand-back');
+  }
+
+  private reportUntil(signal: AbortSignal): Promise<void> {
+    const { job, file } = this.task;
+    const tell = async (): Promise<void> => {
+      await this.advance();
+      if (!signal.aborted) await this.report('running');
+    };
+    // With many files in hand, each reports less often, to spare the status container.
+    const rest = (): number => REPORT_MS + Math.min(2000, this.worker.admission.files * 30);
+    return repeat(tell, rest, signal, (error) =>
+      this.worker.logger.warn(`Cannot report progress: ${messageOf(error)}`, { job, file: file.name }),
+    );
+  }
+}
