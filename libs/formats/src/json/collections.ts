@@ -51,12 +51,15 @@ function areAlike(objects: JsonObject[]): boolean {
 function* collectionsIn(value: JsonObject, path: Path, isEnveloped: boolean): Generator<Collection> {
   const members = Object.entries(value);
   const objects = Object.values(value).filter(isObject);
-  if (objects.length > 1 && objects.length >= BULK.share * members.length && areAlike(objects))
-    return yield {
+  const isMostlyObjects = objects.length > 1 && objects.length >= BULK.share * members.length;
+  if (isMostlyObjects && (objects.length >= BULK.records || areAlike(objects))) {
+    yield {
       path: [...path, EVERY_MEMBER],
       records: objects,
       isEnveloped: isEnveloped && path.length > 0,
     };
+    return;
+  }
   const others = members.filter(([name]) => !isPaging(name));
   for (const [name, member] of members.slice(0, MOST_MEMBERS)) {
     const isAlone =
@@ -100,17 +103,32 @@ export function wrappedCollections(value: JsonObject, needs: Needs, isSole: bool
   return ranked.sort((a, b) => b.rank - a.rank).map(({ collection }) => collection);
 }
 
-/** Whether the value is a table by columns, as pandas' `to_json` writes one unless it is asked for records. */
-export function isColumnar(value: JsonObject): boolean {
+/**
+ * Whether the value is a table by columns, as pandas' `to_json` writes one unless it is asked for records.
+ *
+ * @param fields Names that a record is expected to have, and that no id would be.
+ */
+export function isColumnar(value: JsonObject, fields: string[]): boolean {
   const { columns, data } = value;
   if (Array.isArray(columns) && Array.isArray(data) && Array.isArray(data[0])) return true;
   const members = Object.values(value);
   const isColumn = (member: unknown): member is object =>
-    Array.isArray(member)
-      ? member.length > 1 && !member.some(isObject)
-      : isObject(member) &&
-        Object.keys(member).length > 0 &&
-        Object.keys(member).every((name) => /^\d+$/.test(name));
+    Array.isArray(member) ? member.length > 1 && !member.some(isObject) : isObject(member);
   if (members.length < 2 || !members.every(isColumn)) return false;
-  return members.every((member) => Object.keys(member).length === Object.keys(members[0]).length);
+  const labels = Object.keys(members[0]);
+  const joined = labels.join();
+  if (labels.length === 0 || members.some((member) => Object.keys(member).join() !== joined)) return false;
+  if (labels.every((label) => /^\d+$/.test(label))) return true;
+  // Named rows look like records keyed by id, but a column has one type, and a record's fields have many.
+  const types = members.map((member) => [
+    ...new Set(
+      Object.values(member)
+        .filter((cell) => cell !== null)
+        .map((cell) => typeof cell),
+    ),
+  ]);
+  const hasTypedColumns = types.every(({ length }) => length <= 1) && new Set(types.flat()).size > 1;
+  return (
+    hasTypedColumns || (!labels[0].startsWith('$') && fields.some((field) => Object.hasOwn(value, field)))
+  );
 }

@@ -18,19 +18,25 @@ export interface LeadingValues {
   readonly whole: Buffer[];
   /** The start of the object after them, if the text ends in it. */
   readonly cut?: Buffer;
+  /** Whether the text is one object, or the start of one, and nothing else. */
+  readonly isSole: boolean;
 }
 
 export function leadingValues(text: Buffer): LeadingValues {
   load(text);
   const whole: Buffer[] = [];
+  let cut: Buffer | undefined;
+  let inArray = false;
   for (let at = 0; whole.length < MOST_VALUES;) {
-    while (isSpace(text[at]) || text[at] === COMMA || text[at] === OPEN_BRACKET) at++;
+    for (; isSpace(text[at]) || text[at] === COMMA || text[at] === OPEN_BRACKET; at++)
+      inArray ||= text[at] === OPEN_BRACKET;
     const end = text[at] === OPEN_BRACE ? scan(at, undefined, false) : undefined;
     if (end === undefined) break;
-    if (end < 0) return ~end >= text.length ? { whole, cut: text.subarray(at) } : { whole };
+    if (~end >= text.length) cut = text.subarray(at);
+    if (end < 0) break;
     whole.push(text.subarray(at, (at = end)));
   }
-  return { whole };
+  return { whole, cut, isSole: !inArray && whole.length + (cut ? 1 : 0) === 1 };
 }
 
 /** Makes valid JSON of the start of an object, by closing it after its last whole value. */

@@ -65,6 +65,14 @@ it.each([
   expect(sample.map(({ raw }) => String(raw))).toEqual(text.split('\n'));
 });
 
+it.each([
+  ['a short JSON Lines file', 'a.jsonl', lines(order(1)), 1],
+  ['an array of one record', 'a.json', lines([order(1)]), 1],
+  ['long lines', 'a.json', lines(...[1, 2].map((n) => ({ n, parts: rows(2, 'x'.repeat(10_000)) }))), 2],
+])('records with a list are not taken for wrappers in %s', async (_title, name, text, count) => {
+  expect((await inspect([sourceOf(text, name)], { mapping: GENERATED })).sample).toHaveLength(count);
+});
+
 it('stops where --records-at ends above the records, or leads nowhere', async () => {
   const check = (value, recordsAt) =>
     inspect([sourceOf(lines(value))], { mapping: { ...GENERATED, recordsAt } });
@@ -86,6 +94,8 @@ it.each([
   '{"id":{"0":"a","1":"b"},"pk":{"0":1,"1":2}}',
   '{"columns":["id","pk"],"index":[0,1],"data":[["a",1],["b",2]]}',
   '{"id":["a","b"],"pk":[1,2]}',
+  '{"town":{"a":"x","b":"y"},"size":{"a":1,"b":null}}',
+  '{"town":{"a":"x","b":"y"},"pk":{"a":"x","b":"y"}}',
 ])('stops for the columns of a data frame: %s', async (text) => {
   await expect(inspect([sourceOf(text)], { mapping: GENERATED })).rejects.toThrow("orient='records'");
 });

@@ -53,20 +53,25 @@ function isDocument(raw: Buffer, mapping: Mapping, mapper: Mapper): boolean {
 }
 
 /** The first objects that would each be taken for one record. None where a look at them is not needed. */
-async function firstObjects(text: TextFile, mapping: Mapping, mapper: Mapper): Promise<JsonObject[]> {
+async function firstObjects(
+  text: TextFile,
+  mapping: Mapping,
+  mapper: Mapper,
+): Promise<{ values: JsonObject[]; isSole: boolean }> {
   const path = recordsPath(mapping);
   for (let length = HEAD_BYTES; ; length = Math.min(4 * length, LIMITS.recordBytes)) {
     const { text: head } = await text.head(length);
-    const { whole, cut } = leadingValues(head);
+    const { whole, cut, isSole } = leadingValues(head);
     const isLong = whole.length === 0 && cut !== undefined && head.length === length;
     const mayGrow = isLong && length < LIMITS.recordBytes;
     if (path.length === 0 && mayGrow) continue;
-    if (path.length === 0 && whole.length > 0 && isDocument(whole[0], mapping, mapper)) return [];
+    if (path.length === 0 && whole.length > 0 && isDocument(whole[0], mapping, mapper))
+      return { values: [], isSole };
     // What is cut off a value may hold its id and key, so a cut one is judged only for want of a whole one.
     const raws = isLong ? [closed(cut)] : whole;
     const values = raws.map((raw) => valueAt(parseRecord(raw), path));
     if (mayGrow && !Array.isArray(values[0])) continue;
-    return values.filter(isObject);
+    return { values: values.filter(isObject), isSole };
   }
 }
 
@@ -87,11 +92,14 @@ export async function refuseWrapped(
   const { recordsAt, pinned } = mapping;
   const path = recordsPath(mapping);
   if (pinned?.format === 1 || recordsAt?.endsWith('/') || path.at(-1) === EVERY_MEMBER) return;
-  const values = await firstObjects(text, mapping, mapper);
+  const { values, isSole } = await firstObjects(text, mapping, mapper);
   if (values.length === 0) return;
   const needs = needsOf(file, mapping, mapper);
   const asRecord = `If each value is one record as it is, add --records-at ${shellWord(`${recordsAt ?? ''}/`)}.`;
-  if (values.length === 1 && isColumnar(values[0])) {
+  // In JSON Lines, a file with one line is only a short file.
+  const fillsFile = isSole && !/\.(jsonl|ndjson)\b/i.test(file.name);
+  const keyNames = mapper.plan.keys.map((key) => key.path.join('/'));
+  if (fillsFile && isColumnar(values[0], ['id', ...keyNames])) {
     throw new AmbiguousFileError(
       'WrappedRecords',
       'The file seems to hold a table by columns. Write it again with one object for each row, as pandas does with ' +
@@ -99,7 +107,7 @@ export async function refuseWrapped(
     );
   }
   const wrapped = values
-    .map((value) => wrappedCollections(value, needs, values.length === 1))
+    .map((value) => wrappedCollections(value, needs, fillsFile))
     .filter((collections) => collections.length > 0);
   if (2 * wrapped.length <= values.length) return;
   const [likeliest, ...others] = wrapped[0].slice(0, PLACES_NAMED).map((found) => [...path, ...found.path]);
