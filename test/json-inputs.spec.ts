@@ -50,7 +50,7 @@ test('zip=00731 and zip=731 stay apart', async () => {
     { 'zip=00731/a.json': '{"id":"a"}', 'zip=731/a.json': '{"id":"a"}' },
     { partitionKey: ['/zip'] },
   );
-  expect(stored.map((text) => String(JSON.parse(text).zip))).toEqual(['00731', '731']);
+  expect(stored.map((text) => JSON.parse(text).zip)).toEqual(['00731', '731']);
 });
 
 test.each(['', '/day1/region=eu', '/day1/region=e*', '/day1/region=eu/a.json'])(
