@@ -1,5 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
-
 /** What the admission needs to know about a file in hand. */
 export interface AdmittedFile {
   readonly size: number;
@@ -80,7 +78,7 @@ export class Admission {
    * so that few records are alive at once and they are collected young.
    */
   turn(): Promise<void> {
-    return (this.lastTurn = this.lastTurn.then(() => setImmediate()));
+    return (this.lastTurn = this.lastTurn.then(() => new Promise<void>((resolve) => setImmediate(resolve))));
   }
 
   /** Whether a file whose unsettled records hold these bytes must wait for some of them to settle. */

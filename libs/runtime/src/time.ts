@@ -1,11 +1,19 @@
 import { setMaxListeners } from 'node:events';
-import { setTimeout } from 'node:timers/promises';
 
 /** Resolves after `ms`, or as soon as `signal` aborts. It never rejects. */
-export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  if (signal?.aborted) return Promise.resolve();
   // Many waits may share a signal, and each removes its listener.
   if (signal) setMaxListeners(0, signal);
-  await setTimeout(ms, undefined, { signal }).catch(() => undefined);
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    signal?.addEventListener('abort', wake);
+  });
 }
 
 /** The wait before retry number `attempt` (from 0): doubling from `baseMs` up to `maxMs`, with jitter. */
