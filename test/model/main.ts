@@ -1,0 +1,22 @@
+import { parseArgs } from 'node:util';
+import { describeFailure, runSeed } from './run.js';
+
+const { values } = parseArgs({
+  options: {
+    from: { type: 'string', default: '1' },
+    seeds: { type: 'string', default: '1000' },
+    /** Also print every stored document, message and log line of a run that fails. */
+    verbose: { type: 'boolean', default: false },
+  },
+});
+
+const states: Record<string, number> = {};
+for (let seed = Number(values.from); seed < Number(values.from) + Number(values.seeds); seed++) {
+  const result = await runSeed(seed, { verbose: values.verbose });
+  const state = result.violation ? 'WRONG' : result.state;
+  states[state] = (states[state] ?? 0) + 1;
+  if (!result.violation) continue;
+  console.log(describeFailure(seed, result));
+  process.exitCode = 1;
+}
+console.log(states);
