@@ -44,6 +44,7 @@ export class JobSession {
   private readonly ending = new AbortController();
   private last = { at: performance.now(), meter: new Meter(), charges: new Map<string, number>() };
   private cap = Infinity;
+  private keepsLease = false;
   private reading?: Promise<void>;
 
   constructor(
@@ -87,11 +88,16 @@ export class JobSession {
     this.use(await evictIfExpired(this.repository, this.job, lease));
   }
 
+  /** Leaves the lease to run out, for a worker that cannot wait until its writes have been answered. */
+  keepLease(): void {
+    this.retired = this.keepsLease = true;
+  }
+
   /** Call it once it has no members, and their writes have been answered. */
   async close(): Promise<void> {
     this.ending.abort(new Interruption('hand-back'));
     await this.joined.catch(() => undefined);
-    await this.lease.release();
+    if (!this.keepsLease) await this.lease.release();
   }
 
   private stop(cause: Error): void {

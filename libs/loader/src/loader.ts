@@ -121,7 +121,9 @@ export class Loader {
       });
       return DONE;
     } catch (error) {
-      await abortable(run.writesAnswered(), this.leaving.signal).catch(() => briefly(run.writesAnswered()));
+      const answered = run.writesAnswered();
+      await abortable(answered, this.leaving.signal).catch(() => briefly(answered));
+      if (run.writing) run.session?.keepLease();
       return await this.answer(run, error as Error);
     } finally {
       if (run.session) sessions.exit(run.session, run);

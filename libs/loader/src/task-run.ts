@@ -39,6 +39,8 @@ export class TaskRun implements Member, AdmittedFile {
   readonly size: number;
   blocked = false;
   waiting = false;
+  /** It has been put down, but some of its writes may still land. */
+  writing = false;
   session?: JobSession;
   /** The latest checkpoint whose rejected records are stored. */
   checkpoint?: Checkpoint;
@@ -117,7 +119,9 @@ export class TaskRun implements Member, AdmittedFile {
 
   /** Resolves once none of its writes is on its way any more. */
   async writesAnswered(): Promise<void> {
-    if (this.loading?.load.interrupted) await this.session?.writer?.answered();
+    this.writing = this.loading?.load.interrupted ?? false;
+    if (this.writing) await this.session?.writer?.answered();
+    this.writing = false;
   }
 
   /** Moves the checkpoint up to where the load stands, once the rejected records before that are stored. */
@@ -128,9 +132,9 @@ export class TaskRun implements Member, AdmittedFile {
     this.checkpoint = laterCheckpoint(this.checkpoint, reached);
   }
 
-  /** How it stands once it has let go of the task. Undefined where it never had it. */
+  /** How it stands once it has let go of the task. Undefined where it never had it. Its claim outlasts its writes. */
   released(error?: Failure): Progress | undefined {
-    return this.claim === undefined ? undefined : { ...this.progress('queued'), error };
+    return this.claim === undefined ? undefined : { ...this.progress(this.writing ? 'running' : 'queued'), error };
   }
 
   /** Lets go of the task in the status container itself, so that the next worker need not wait for the tracker. */
