@@ -91,8 +91,8 @@ export const jobSchema = z.strictObject({
   job: z.string(),
   spec: jobSpecSchema,
   /*
-   * These three only ever rise. Each is at least the time at which it was raised, in milliseconds, so that a job
-   * whose status was deleted does not repeat the numbers in its old messages.
+   * These three only ever rise. Each is at least the server's time when it was raised, in milliseconds, so that a
+   * job whose status was deleted does not repeat the numbers in its old messages.
    */
   /** Raised by every change. */
   revision: z.number(),

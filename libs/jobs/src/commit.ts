@@ -75,15 +75,17 @@ export function planScanOf(
 }
 
 /** Makes a scan part of its job, which it creates if need be. Undefined when the scan must be made again. */
-export function commitScan(
+export async function commitScan(
   repository: JobRepository,
   dispatcher: Dispatcher,
   { base, plan, options, kind, outcome }: ScanCommit,
 ): Promise<JobView | undefined> {
   const newRun = beginsRun(base, kind);
-  const run = newRun ? nextEpoch(base?.job, Date.now()) : base!.job.run;
+  const id = jobId(options.spec);
+  await repository.learnTime(id);
+  const run = newRun ? nextEpoch(base?.job, repository.now) : base!.job.run;
   return commitListing(repository, dispatcher, {
-    job: jobId(options.spec),
+    job: id,
     run,
     base,
     entries: [...plan.added, ...plan.updated, ...plan.removed],

@@ -68,7 +68,7 @@ export class Dispatcher {
     const { repository } = view;
     view.useJob(repository.cachedJob(view.job.job) ?? view.job);
     if (!this.serves(view.job) || !hasUnsent(view.job)) return;
-    if (!view.job.sending || view.job.sending.until <= Date.now()) {
+    if (!view.job.sending || view.job.sending.until <= repository.now) {
       const reserved = await repository.update(view.job.job, (job, now) => this.reserve(job, view.size, now));
       if (reserved) view.useJob(reserved);
     }

@@ -34,6 +34,8 @@ export class JobRepository {
   private readonly updates = new Map<string, Promise<unknown>>();
   /** The server's clock is at least this far ahead of `slowClock`, in milliseconds. */
   private clockOffset = -Infinity;
+  /** Only the time of a write of our own shows that the server's clock is not much further ahead. */
+  private hasWritten = false;
 
   constructor(
     private readonly storage: StatusStorage,
@@ -43,6 +45,23 @@ export class JobRepository {
   /** A time that the server's clock has surely reached, in seconds. It does not depend on this machine's date. */
   get serverTime(): number {
     return (this.clockOffset + slowClock()) / 1000;
+  }
+
+  /**
+   * This machine's date, held to within a second of the server's. A job's numbers are taken from it, so that those
+   * of a new job are above those of a deleted one, whichever machines chose them.
+   */
+  get now(): number {
+    const least = Math.floor(this.serverTime * 1000);
+    return Math.max(least, Math.min(Date.now(), this.hasWritten ? least + 1000 : Infinity));
+  }
+
+  /** Makes `now` hold, with a small write unless this process has made one. */
+  async learnTime(job: string): Promise<void> {
+    if (this.hasWritten) return;
+    const probe = { v: FORMAT_VERSION, type: 'clock', id: 'clock', job, run: 0 };
+    this.observe({ value: probe, etag: '', writtenAt: await this.storage.upsert(probe) });
+    this.hasWritten = true;
   }
 
   /** The job as last read or written here. */
@@ -67,11 +86,12 @@ export class JobRepository {
     transition: (job: Job | undefined, now: number) => Job | undefined,
   ): Promise<Job | undefined> {
     const change: Change<Job> = (job) => {
-      const now = Date.now();
+      const { now } = this;
       const next = transition(job, now);
       return next && { ...next, revision: Math.max((job?.revision ?? 0) + 1, now) };
     };
     const update = (this.updates.get(id) ?? Promise.resolve()).then(async () => {
+      await this.learnTime(id);
       const stored = await this.change(id, 'job', decodeJob, change, this.seen.get(id));
       return stored && this.remember(stored).value;
     });
@@ -148,10 +168,10 @@ export class JobRepository {
   }
 
   /** Its id is fixed, so a repeat is harmless. */
-  addReject(reject: Omit<Reject, 'v' | 'type' | 'id'>): Promise<void> {
+  async addReject(reject: Omit<Reject, 'v' | 'type' | 'id'>): Promise<void> {
     const id = `reject-${reject.run}-${reject.fileId}-${reject.offset}`;
     const document: Reject = { v: FORMAT_VERSION, type: 'reject', id, ...reject };
-    return this.storage.upsert(document);
+    await this.storage.upsert(document);
   }
 
   /** The rejects of the job's present run, superseded files' included. */
@@ -165,7 +185,9 @@ export class JobRepository {
 
   /** Creates a lease, or replaces that version of it. Undefined when that is not what is stored. */
   async writeLease(lease: Lease, etag?: string): Promise<Versioned<Lease> | undefined> {
-    return this.observe(await this.storage.write(lease, etag));
+    const written = this.observe(await this.storage.write(lease, etag));
+    this.hasWritten ||= written !== undefined;
+    return written;
   }
 
   removeLease(job: string, id: string): Promise<void> {

@@ -29,7 +29,8 @@ export interface StatusStorage {
   read(job: string, id: string): Promise<Versioned<object> | undefined>;
   /** Creates the document, or replaces the version with this etag. Undefined when that is not what is stored. */
   write<T extends StatusDocument>(document: T, etag?: string): Promise<Versioned<T> | undefined>;
-  upsert(document: StatusDocument): Promise<void>;
+  /** Returns the server's time of the write, in seconds. */
+  upsert(document: StatusDocument): Promise<number>;
   /** With an etag, it removes only that version. */
   remove(job: string, id: string, etag?: string): Promise<void>;
   find(filter: StatusFilter): Promise<Versioned<object>[]>;
@@ -69,8 +70,8 @@ export class StatusContainer implements StatusStorage {
     return stored && { value, etag: stored._etag, writtenAt: stored._ts };
   }
 
-  async upsert(document: StatusDocument): Promise<void> {
-    await this.documents.upsert(document);
+  async upsert(document: StatusDocument): Promise<number> {
+    return (await this.documents.upsert(document))._ts;
   }
 
   remove(job: string, id: string, etag?: string): Promise<void> {
