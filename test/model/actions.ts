@@ -6,6 +6,8 @@ import type { World } from './world.js';
 const NAMES = ['a', 'b', 'c', 'd', 'e'].map((name) => `${name}.jsonl`);
 /** By then a worker that cannot renew its lease has stopped, and its writes have landed. */
 const LEASE_OVER_MS = 4 * REQUEST_TIMEOUT_MS;
+/** A container is not deleted and made again in less. */
+const CREATION_MS = 2000;
 
 /** It does something, and says what. Undefined where it does not apply. */
 type Action = () => string | undefined;
@@ -85,7 +87,7 @@ export class Actions {
     const { world } = this;
     const { job } = world.status;
     if (!job) return undefined;
-    world.statusDueAt = world.simulation.now + (Object.keys(job.workers).length > 0 ? LEASE_OVER_MS : 0);
+    world.statusDueAt = world.simulation.now + (Object.keys(job.workers).length > 0 ? LEASE_OVER_MS : CREATION_MS);
     world.status.delete();
     world.oracle.removed();
     return `delete the status container; ${this.scan()}`;

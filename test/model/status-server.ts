@@ -129,9 +129,9 @@ export class StatusClient implements StatusStorage {
     return written && { value, etag: written.etag, writtenAt: written.writtenAt };
   }
 
-  async upsert(value: StatusDocument): Promise<void> {
+  async upsert(value: StatusDocument): Promise<number> {
     const json = JSON.stringify(value);
-    await this.send(() => this.server.put(this.process, value.id, json));
+    return (await this.send(() => this.server.put(this.process, value.id, json))).writtenAt;
   }
 
   async remove(_job: string, id: string, etag?: string): Promise<void> {
