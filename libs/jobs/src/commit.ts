@@ -92,7 +92,8 @@ export async function commitScan(
     addsFiles: plan.added.length > 0,
     before(current, now) {
       const job = newRun ? beginRun(current, options, run, now) : current;
-      return job && (kind === 'watch' ? job : reopen(job, options, now));
+      // An `import` may have taken the job from a watcher, and have ended since.
+      return job && (kind === 'watch' && dispatcher.serves(job) ? job : reopen(job, options, now));
     },
     after: (job) => ({
       ...job,
