@@ -1,0 +1,35 @@
+import { MUTATIONS } from './mutations.js';
+import { describeFailure, runSeed } from './run.js';
+
+/* `npm run model` tries more seeds. The runs replace the global timers, so no two may overlap. */
+
+const SEEDS = 60;
+const MOST_SEEDS_TO_FIND = 300;
+
+test(`${SEEDS} random runs end by themselves, in the right state`, async () => {
+  const states = new Set();
+  for (let seed = 1; seed <= SEEDS; seed++) {
+    const result = await runSeed(seed);
+    if (result.violation) throw new Error(describeFailure(seed, result));
+    states.add(result.state);
+  }
+  expect([...states]).toEqual(expect.arrayContaining(['completed', 'failed']));
+});
+
+test('a seed gives the same run each time', async () => {
+  expect(await runSeed(7)).toEqual(await runSeed(7));
+});
+
+test.each(Object.entries(MUTATIONS))('the model notices when %s', async (_, { apply, actions, symptom }) => {
+  const undo = apply();
+  let seed = 0;
+  let violation = '';
+  try {
+    while (!symptom.test(violation) && seed < MOST_SEEDS_TO_FIND)
+      ({ violation = '' } = await runSeed(++seed, { actions }));
+  } finally {
+    undo();
+  }
+  expect(violation).toMatch(symptom);
+  expect((await runSeed(seed, { actions })).violation).toBeUndefined();
+});

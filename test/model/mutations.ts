@@ -1,0 +1,100 @@
+import { fileId, type FileTask, type Job, type ListedFile } from '#contracts';
+import { isFinished, JobRepository, JobView, type Transition } from '#jobs';
+import type { Envelope, QueueName } from '#queue';
+import type { ActionName } from './actions.js';
+import { BusClient } from './bus-client.js';
+import { replace } from './scheduler.js';
+
+/** A fault that the lifecycle once had, or could have, put back from outside. */
+export interface Mutation {
+  /** Returns what takes it out again. */
+  apply: () => () => void;
+  /** The actions that it takes. Choosing among these alone finds it in fewer runs. */
+  actions: ActionName[];
+  /** How the model must describe it. */
+  symptom: RegExp;
+}
+
+function wrap<T extends object, K extends keyof T & string>(target: T, key: K, by: (real: T[K]) => T[K]): () => void {
+  return replace(target, { [key]: by(target[key]) });
+}
+
+/** Gives the dispatcher's tasks other message ids. Those of messages that are handed back stay unique. */
+function withMessageIds(idOf: (task: FileTask) => string): () => void {
+  const rename = ({ id, body }: Envelope): Envelope => ({
+    id: id.split(':').length === 5 ? idOf(body as FileTask) : id,
+    body,
+  });
+  return wrap(
+    BusClient.prototype,
+    'send',
+    (send) =>
+      function (this: BusClient, queue: QueueName, envelopes: readonly Envelope[]) {
+        return send.call(this, queue, queue === 'files' ? envelopes.map(rename) : envelopes);
+      },
+  );
+}
+
+export const MUTATIONS: Record<string, Mutation> = {
+  'a file that is put back gets the message id that it had before': {
+    apply: () => withMessageIds(({ run, file, part, attempt }) => `${run} ${fileId(file)} ${part?.index} ${attempt}`),
+    actions: ['write', 'putBack', 'scan'],
+    symptom: /has not ended/,
+  },
+  'a job whose status was deleted counts its runs and epochs from 1 again': {
+    apply() {
+      const real = Object.getOwnPropertyDescriptor(JobRepository.prototype, 'now')!;
+      Object.defineProperty(JobRepository.prototype, 'now', { get: () => 0 });
+      return () => void Object.defineProperty(JobRepository.prototype, 'now', real);
+    },
+    actions: ['deleteStatus'],
+    symptom: /has not ended/,
+  },
+  'pause and cancel do nothing once a watched job has caught up': {
+    apply: () =>
+      wrap(
+        JobRepository.prototype,
+        'update',
+        (update) =>
+          function (this: JobRepository, id: string, transition: Transition) {
+            return update.call(this, id, (job: Job, now: number) => {
+              const next = transition(job, now);
+              return isFinished(job) && job.control === 'run' && next?.control !== 'run' ? undefined : next;
+            });
+          },
+      ),
+    actions: ['watch', 'pause', 'cancel'],
+    symptom: /in place of \{"state":"(paused|cancelled)"/,
+  },
+  'an interrupted import that is cancelled stays running in the list of jobs': {
+    apply: () =>
+      wrap(
+        JobRepository.prototype,
+        'update',
+        (update) =>
+          function (this: JobRepository, id: string, transition: Transition) {
+            return update.call(this, id, (job: Job, now: number) => {
+              const next = transition(job, now);
+              const ends = job.queue.kind === 'import' && next?.summary?.state === 'cancelled';
+              return ends ? undefined : next;
+            });
+          },
+      ),
+    actions: ['import', 'terminate', 'cancel'],
+    symptom: /list of jobs shows running for a job that is cancelled/,
+  },
+  'the parts of a split file inherit the failure of an earlier attempt': {
+    apply: () =>
+      wrap(
+        JobView.prototype,
+        'viewOf',
+        (viewOf) =>
+          function (this: JobView, listed: ListedFile) {
+            const { parts, retry } = listed;
+            return viewOf.call(this, parts && retry ? { ...listed, retry: { ...retry, attempt: 0 } } : listed);
+          },
+      ),
+    actions: ['write', 'forbid', 'scan'],
+    symptom: /was retried, but still shows the FileForbidden/,
+  },
+};
