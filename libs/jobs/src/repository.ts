@@ -71,8 +71,7 @@ export class JobRepository {
 
   /** Undefined is no proof that there is no such job: the replica may lag. */
   async readJob(id: string): Promise<Job | undefined> {
-    const stored = await this.read(id, 'job', decodeJob);
-    return stored && this.remember(stored).value;
+    return (await this.readLatestJob(id))?.value;
   }
 
   /** Applies a transition to the latest version of a job, and returns the job as it then is. */
@@ -92,7 +91,7 @@ export class JobRepository {
     };
     const update = (this.updates.get(id) ?? Promise.resolve()).then(async () => {
       await this.learnTime(id);
-      const stored = await this.change(id, 'job', decodeJob, change, this.seen.get(id));
+      const stored = await this.change(() => this.readLatestJob(id), change, this.seen.get(id));
       return stored && this.remember(stored).value;
     });
     const turn: Promise<unknown> = update
@@ -155,7 +154,7 @@ export class JobRepository {
     change: Change<FileStatus>,
     known?: Versioned<FileStatus> | null,
   ): Promise<Versioned<FileStatus> | undefined> {
-    return this.change(job, id, decodeFileStatus, change, known);
+    return this.change(() => this.readFile(job, id), change, known);
   }
 
   /** The listing pages and file status of every run that were written at or after a server time. */
@@ -220,21 +219,24 @@ export class JobRepository {
 
   /** Read, change and write under the etag, until the write holds or `change` declines a version just read. */
   private async change<T extends StatusDocument>(
-    job: string,
-    id: string,
-    decode: (value: unknown) => T,
+    read: () => Promise<Versioned<T> | undefined>,
     change: Change<T>,
     known?: Versioned<T> | null,
   ): Promise<Versioned<T> | undefined> {
     for (let attempt = 0; ; attempt++) {
       const guess = attempt === 0 && known !== undefined;
-      const current = guess ? (known ?? undefined) : await this.read(job, id, decode);
+      const current = guess ? (known ?? undefined) : await read();
       const next = change(current?.value);
       if (!next && !guess) return current;
       const written = next && this.observe(await this.storage.write(next, current?.etag));
       if (written) return written;
       if (!guess) await sleep(backoff(attempt, 5, 500));
     }
+  }
+
+  private async readLatestJob(id: string): Promise<Versioned<Job> | undefined> {
+    const stored = await this.read(id, 'job', decodeJob);
+    return stored && this.remember(stored);
   }
 
   private async read<T>(
