@@ -33,7 +33,9 @@ export class Actions {
 
   readonly putBack: Action = () => {
     const { simulation, source } = this.world;
-    const old = [...source.versions.values()].flat().filter((content) => source.files.get(content.file.name) !== content);
+    const old = [...source.versions.values()]
+      .flat()
+      .filter((content) => source.files.get(content.file.name) !== content);
     if (old.length === 0) return undefined;
     const content = simulation.dice.pick(old);
     source.files.set(content.file.name, content);
@@ -77,7 +79,11 @@ export class Actions {
   readonly retry: Action = () => {
     const { world, fleet } = this;
     if (world.bus.files.deadLetters.size === 0) return undefined;
-    return fleet.start('dlq-retry', (parts) => retryDeadLetters(world, parts), () => fleet.reopenImports()).name;
+    return fleet.start(
+      'dlq-retry',
+      (parts) => retryDeadLetters(world, parts),
+      () => fleet.reopenImports(),
+    ).name;
   };
 
   readonly forget: Action = () => this.fleet.start('forget', (parts) => forget(this.world, parts)).name;
@@ -87,7 +93,8 @@ export class Actions {
     const { world } = this;
     const { job } = world.status;
     if (!job) return undefined;
-    world.statusDueAt = world.simulation.now + (Object.keys(job.workers).length > 0 ? LEASE_OVER_MS : CREATION_MS);
+    world.statusDueAt =
+      world.simulation.now + (Object.keys(job.workers).length > 0 ? LEASE_OVER_MS : CREATION_MS);
     world.status.delete();
     world.oracle.removed();
     return `delete the status container; ${this.scan()}`;

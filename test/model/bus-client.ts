@@ -27,7 +27,10 @@ export class BusClient extends BaseBroker {
     const messages = envelopes.map(({ id, body }) => [id, JSON.stringify(body)]);
     await simulation.request(() => {
       const fails = simulation.strikes('failedSend');
-      for (const [id, json] of messages.slice(0, fails ? simulation.between(0, messages.length) : undefined)) {
+      for (const [id, json] of messages.slice(
+        0,
+        fails ? simulation.between(0, messages.length) : undefined,
+      )) {
         const add = (): void => this.bus[name].add(id, json);
         add();
         if (simulation.strikes('repeatedMessage'))

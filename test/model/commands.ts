@@ -39,7 +39,11 @@ async function telling<T>(
   }
 }
 
-async function scanOnce(world: World, parts: Connections, request: ScanRequest): Promise<JobView | undefined> {
+async function scanOnce(
+  world: World,
+  parts: Connections,
+  request: ScanRequest,
+): Promise<JobView | undefined> {
   const { simulation, status, source, oracle } = world;
   const { repository, dispatcher } = parts;
   const { kind, watch, view } = request;
@@ -56,10 +60,20 @@ async function scanOnce(world: World, parts: Connections, request: ScanRequest):
 
   const sameRun = base && !base.job.forgotten && kind !== 'restart';
   const splitBytes = sameRun ? base.job.splitBytes : request.split ? SPLIT_BYTES : undefined;
-  for (const listed of plan.added) if (listed.file.size > (splitBytes ?? Infinity)) listed.parts = partsOf(listed.file);
-  const options = { spec: SPEC, queue: dispatcher.queue, maxRejects: MAX_REJECTS, lowPriority: false, splitBytes, watch };
+  for (const listed of plan.added)
+    if (listed.file.size > (splitBytes ?? Infinity)) listed.parts = partsOf(listed.file);
+  const options = {
+    spec: SPEC,
+    queue: dispatcher.queue,
+    maxRejects: MAX_REJECTS,
+    lowPriority: false,
+    splitBytes,
+    watch,
+  };
   const written = (): void => {
-    simulation.note(`${parts.process.name} commits ${files.map(({ name, version }) => `${name} ${version}`).join(', ')}`);
+    simulation.note(
+      `${parts.process.name} commits ${files.map(({ name, version }) => `${name} ${version}`).join(', ')}`,
+    );
     oracle.scanned({ contents, beganAt, kind, watch });
   };
   return telling(world, parts, written, () =>
@@ -76,7 +90,12 @@ export async function scan(world: World, parts: Connections, request: ScanReques
 }
 
 /** `scan --watch`. It ends when its job is forgotten. */
-export async function watch(world: World, parts: Connections, split: boolean, everyMs: number): Promise<void> {
+export async function watch(
+  world: World,
+  parts: Connections,
+  split: boolean,
+  everyMs: number,
+): Promise<void> {
   for (let view: JobView | undefined; !view?.job.forgotten; await sleep(everyMs)) {
     try {
       view = await scan(world, parts, { kind: view ? 'watch' : 'reopen', watch: true, split, view });
@@ -87,7 +106,11 @@ export async function watch(world: World, parts: Connections, split: boolean, ev
   }
 }
 
-export async function control(world: World, parts: Connections, to: 'run' | 'pause' | 'cancel'): Promise<void> {
+export async function control(
+  world: World,
+  parts: Connections,
+  to: 'run' | 'pause' | 'cancel',
+): Promise<void> {
   const view = await JobView.open(parts.repository, JOB);
   if (!view || view.job.forgotten) throw new Error('There is no such job.');
   const written = (before?: Job): void => {
@@ -102,7 +125,8 @@ export async function retryDeadLetters({ oracle, status }: World, parts: Connect
   for await (const letter of parts.broker.peekDeadLetters('files')) letters.push(deadFileOf(letter));
   const { retried } = await retryDeadFiles(letters, parts.broker, () => parts.repository, parts);
   // A letter that it does not count stays in the queue, and the command can be given again.
-  if (retried === letters.length && status.exists) for (const { task } of letters) oracle.retriedLetter(task!);
+  if (retried === letters.length && status.exists)
+    for (const { task } of letters) oracle.retriedLetter(task!);
 }
 
 export async function forget(world: World, parts: Connections): Promise<void> {

@@ -29,8 +29,18 @@ export class Fleet {
   }
 
   /** Starts a command, or a watcher. */
-  start(kind: string, main: (parts: Connections) => Promise<unknown>, replace?: () => void, inMs = 0): Process {
-    return this.add(kind, (process, { signal }) => abortable(main(this.world.connect(process)), signal), replace, inMs);
+  start(
+    kind: string,
+    main: (parts: Connections) => Promise<unknown>,
+    replace?: () => void,
+    inMs = 0,
+  ): Process {
+    return this.add(
+      kind,
+      (process, { signal }) => abortable(main(this.world.connect(process)), signal),
+      replace,
+      inMs,
+    );
   }
 
   /** Starts a service, which is replaced whenever it ends. */
@@ -45,7 +55,10 @@ export class Fleet {
   startStray(kind: Kind, sameName: boolean): Process {
     const { world } = this;
     return this.add(`stray-${kind}`, (process, ending) => {
-      const parts = partsOf(world.connect(process, 'service-bus', new StatusServer(world.simulation)), ending);
+      const parts = partsOf(
+        world.connect(process, 'service-bus', new StatusServer(world.simulation)),
+        ending,
+      );
       const refuse = (): never => {
         throw new AccessError('This queue carries work for another account.');
       };
@@ -65,7 +78,8 @@ export class Fleet {
         await abortable(job.untilEnded(), ending.signal);
         simulation.note(`${process.name} ends as ${job.summary?.state}`);
         if (job.summary?.state !== 'cancelled') this.finished.add(process.name);
-        if (job.summary?.state === 'completed' && view.job.listing === status.job?.listing) oracle.checkCompleted();
+        if (job.summary?.state === 'completed' && view.job.listing === status.job?.listing)
+          oracle.checkCompleted();
       } finally {
         await ingester.stop();
         await tracking.tracker.untilQuiet();
@@ -125,5 +139,9 @@ export class Fleet {
 }
 
 function partsOf(connections: Connections, ending: AbortController): ServiceParts {
-  return { ...connections, repositoryAt: () => connections.repository, onFatal: (error) => ending.abort(error) };
+  return {
+    ...connections,
+    repositoryAt: () => connections.repository,
+    onFatal: (error) => ending.abort(error),
+  };
 }

@@ -15,7 +15,11 @@ export interface Mutation {
   symptom: RegExp;
 }
 
-function wrap<T extends object, K extends keyof T & string>(target: T, key: K, by: (real: T[K]) => T[K]): () => void {
+function wrap<T extends object, K extends keyof T & string>(
+  target: T,
+  key: K,
+  by: (real: T[K]) => T[K],
+): () => void {
   return replace(target, { [key]: by(target[key]) });
 }
 
@@ -37,7 +41,8 @@ function withMessageIds(idOf: (task: FileTask) => string): () => void {
 
 export const MUTATIONS: Record<string, Mutation> = {
   'a file that is put back gets the message id that it had before': {
-    apply: () => withMessageIds(({ run, file, part, attempt }) => `${run} ${fileId(file)} ${part?.index} ${attempt}`),
+    apply: () =>
+      withMessageIds(({ run, file, part, attempt }) => `${run} ${fileId(file)} ${part?.index} ${attempt}`),
     actions: ['write', 'putBack', 'scan'],
     symptom: /has not ended/,
   },
@@ -91,7 +96,10 @@ export const MUTATIONS: Record<string, Mutation> = {
         (viewOf) =>
           function (this: JobView, listed: ListedFile) {
             const { parts, retry } = listed;
-            return viewOf.call(this, parts && retry ? { ...listed, retry: { ...retry, attempt: 0 } } : listed);
+            return viewOf.call(
+              this,
+              parts && retry ? { ...listed, retry: { ...retry, attempt: 0 } } : listed,
+            );
           },
       ),
     actions: ['write', 'forbid', 'scan'],

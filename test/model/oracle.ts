@@ -125,7 +125,8 @@ export class Oracle {
   checkEnd(view: JobView | undefined): void {
     const { simulation } = this;
     if (!view || view.job.forgotten || !this.control) {
-      if (this.control || view?.job.forgotten === undefined !== !view) simulation.violate('The job is wrong.');
+      if (this.control || (view?.job.forgotten === undefined) !== !view)
+        simulation.violate('The job is wrong.');
       return this.checkContainer();
     }
     const files = new Map([...view.files()].map((file) => [file.file.name, file]));
@@ -152,16 +153,27 @@ export class Oracle {
     const wanted = JSON.stringify({ state: states[this.control], ...expected });
     const check = (what: string, summary?: Summary): void => {
       const { state, files, read, rejected, created = 0, replaced = 0, filesByState } = summary ?? {};
-      const shown = { state, files, read, rejected, stored: created + replaced, failed: filesByState?.failed };
+      const shown = {
+        state,
+        files,
+        read,
+        rejected,
+        stored: created + replaced,
+        failed: filesByState?.failed,
+      };
       if (JSON.stringify(shown) !== wanted)
         simulation.violate(`${what} shows ${JSON.stringify(shown)} in place of ${wanted}.`);
     };
     check('The status', view.summary());
     // Only its own process stores the totals of an import, and that may have been killed.
-    if (view.job.queue.kind !== 'import' || this.control === 'run') check('The list of jobs', view.job.summary);
+    if (view.job.queue.kind !== 'import' || this.control === 'run')
+      check('The list of jobs', view.job.summary);
     else if (view.job.summary?.state !== states[this.control])
-      simulation.violate(`The list of jobs shows ${view.job.summary?.state} for a job that is ${states[this.control]}.`);
-    if (view.job.open && hasEnded(view.summary())) simulation.violate('The job has ended, but is still open.');
+      simulation.violate(
+        `The list of jobs shows ${view.job.summary?.state} for a job that is ${states[this.control]}.`,
+      );
+    if (view.job.open && hasEnded(view.summary()))
+      simulation.violate('The job has ended, but is still open.');
     this.checkContainer();
   }
 
@@ -194,7 +206,9 @@ export class Oracle {
     for (const id of new Set([...allowed.keys(), ...documents.keys()])) {
       const [value, wanted = []] = [documents.get(id), allowed.get(id)];
       if (!wanted.includes(value))
-        this.simulation.violate(`The document ${id} is "${value ?? 'missing'}" in place of "${wanted.join('" or "')}".`);
+        this.simulation.violate(
+          `The document ${id} is "${value ?? 'missing'}" in place of "${wanted.join('" or "')}".`,
+        );
     }
   }
 }

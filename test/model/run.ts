@@ -74,7 +74,8 @@ class Run {
     const { simulation } = this.world;
     const { dice } = simulation;
     const all = Object.keys(WEIGHTS) as ActionName[];
-    const names = this.only ?? all.filter((name) => name === 'write' || name === 'scan' || simulation.chance(0.5));
+    const names =
+      this.only ?? all.filter((name) => name === 'write' || name === 'scan' || simulation.chance(0.5));
     const choices = names.flatMap((name) => Array<ActionName>(WEIGHTS[name]).fill(name));
     for (let count = simulation.between(1, 4); count > 0; count--) this.act('write');
     this.act(dice.pick(['scan' as const, ...names.filter((name) => name === 'watch' || name === 'import')]));
@@ -90,13 +91,16 @@ class Run {
     const hindered = (): boolean =>
       world.source.forbidden.size > 0 ||
       simulation.now < world.statusDueAt ||
-      fleet.running().some(({ frozenUntil, cutOffUntil }) => Math.max(frozenUntil, cutOffUntil) > simulation.now);
+      fleet
+        .running()
+        .some(({ frozenUntil, cutOffUntil }) => Math.max(frozenUntil, cutOffUntil) > simulation.now);
     await this.until('A process is still frozen', () => !hindered());
     let last = { job: status.job, at: simulation.now };
     const isAtRest = (): boolean => {
       const { job } = status;
       if (job !== last.job) last = { job, at: simulation.now };
-      const abandoned = job?.queue.kind === 'import' && !fleet.running('import').some(({ name }) => name === job.queue.name);
+      const abandoned =
+        job?.queue.kind === 'import' && !fleet.running('import').some(({ name }) => name === job.queue.name);
       const stopped = job?.control === 'pause' && Object.keys(job.workers).length === 0;
       const idle = fleet.running(...COMMANDS, ...(stopped ? [] : ['import'])).length === 0;
       return (!job?.open || stopped || abandoned) && idle && simulation.now - last.at > REST_MS;
@@ -115,7 +119,9 @@ class Run {
     // A watcher's passes write nothing where they find no change, but vouch for the source all the same.
     if (fleet.running('watcher').length > 0 && oracle.control)
       oracle.scanned({ contents: [...source.files.values()], beganAt: 0, kind: 'watch', watch: true });
-    const view = status.exists ? await JobView.open(world.connect(simulation.current!).repository, JOB) : undefined;
+    const view = status.exists
+      ? await JobView.open(world.connect(simulation.current!).repository, JOB)
+      : undefined;
     if (view) this.state = view.job.forgotten ? 'forgotten' : view.summary().state;
     oracle.checkEnd(view);
   }

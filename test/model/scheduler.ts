@@ -37,7 +37,9 @@ function isBefore(a: Timer, b: Timer): boolean {
 
 /** Replaces properties, and returns what puts them back. */
 export function replace(target: object, values: Record<string, unknown>): () => void {
-  const before = Object.keys(values).map((key) => [key, Object.getOwnPropertyDescriptor(target, key)] as const);
+  const before = Object.keys(values).map(
+    (key) => [key, Object.getOwnPropertyDescriptor(target, key)] as const,
+  );
   for (const [key, value] of Object.entries(values))
     Object.defineProperty(target, key, { value, configurable: true, writable: true });
   return () => {

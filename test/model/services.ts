@@ -20,7 +20,8 @@ export function startIngester({ simulation, container, source }: World, parts: S
   const loader = new Loader({
     ...parts,
     name: parts.process.name,
-    openWriter: () => simulation.request(() => new Writer(simulation, container, parts.process) as unknown as BulkWriter),
+    openWriter: () =>
+      simulation.request(() => new Writer(simulation, container, parts.process) as unknown as BulkWriter),
     sources: source,
     requestTimeoutMs: REQUEST_TIMEOUT_MS,
     concurrency: simulation.dice.pick([undefined, 1, 2]),

@@ -77,7 +77,10 @@ export class Simulation extends Scheduler {
 
   /** Starts a process, which ends when `main` does. */
   spawn(kind: string, main: (process: Process) => Promise<void>, inMs = 0): Process {
-    const process = new Process(`${kind}-${++this.processes}`, this.between(-this.mostSkewMs, this.mostSkewMs));
+    const process = new Process(
+      `${kind}-${++this.processes}`,
+      this.between(-this.mostSkewMs, this.mostSkewMs),
+    );
     this.after(inMs, process, () => {
       void main(process)
         .catch((error: Error) => {

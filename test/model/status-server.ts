@@ -90,7 +90,8 @@ export class StatusServer {
   }
 
   private container(): Map<string, Version[]> {
-    if (!this.documents) throw Object.assign(new Error('The status container does not exist.'), { code: 404 });
+    if (!this.documents)
+      throw Object.assign(new Error('The status container does not exist.'), { code: 404 });
     return this.documents;
   }
 

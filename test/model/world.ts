@@ -76,7 +76,8 @@ export class World {
       simulation.detail(() => `${process.name} logs ${fields?.file ?? ''} ${message}`);
     const logger = { debug: log, info: log, warn: log, error: log };
     const storage = new StatusClient(simulation, status, process);
-    const broker = kind === 'import' ? new MemoryBroker() : new BusClient(simulation, this.bus, process, logger);
+    const broker =
+      kind === 'import' ? new MemoryBroker() : new BusClient(simulation, this.bus, process, logger);
     const dispatcher = new Dispatcher(broker, { kind, name: kind === 'import' ? process.name : 'files' });
     const repository = new JobRepository(storage, ADDRESS);
     return { process, storage, repository, broker, dispatcher, cosmos: {} as Cosmos, logger };

@@ -4,7 +4,12 @@ import * as to from './job-transitions.js';
 
 const spec = {
   source: '/in',
-  target: { database: 'd', container: 'c', rid: 'r', partitionKey: { paths: ['/id'], kind: 'Hash', version: 2 } },
+  target: {
+    database: 'd',
+    container: 'c',
+    rid: 'r',
+    partitionKey: { paths: ['/id'], kind: 'Hash', version: 2 },
+  },
   mapping: {},
   mode: 'upsert',
 };
@@ -12,7 +17,13 @@ const QUEUES = [
   { kind: 'service-bus', name: 'files' },
   { kind: 'import', name: 'one' },
 ];
-const optionsOf = (queue = QUEUES[0], watch = false) => ({ spec, queue, maxRejects: 0, lowPriority: false, watch });
+const optionsOf = (queue = QUEUES[0], watch = false) => ({
+  spec,
+  queue,
+  maxRejects: 0,
+  lowPriority: false,
+  watch,
+});
 const first = to.beginRun(undefined, optionsOf(), 1000, 1000);
 
 const lease = fc.constantFrom('x', 'y');
@@ -42,15 +53,18 @@ const anyChange = fc.oneof(
 );
 
 /** Each step of a job's life. The clock jumps both ways, as it does from one machine to the next. */
-const lives = fc.array(fc.tuple(anyChange, fc.nat(2000)), { minLength: 1, maxLength: 30, size: 'max' }).map((changes) => {
-  let job = first;
-  return changes.map(([[name, ...args], now]) => {
-    const before = Object.freeze(job);
-    // A scan of a forgotten job begins a run.
-    if (!job.forgotten || !['reopen', 'extend', 'defer'].includes(name)) job = CHANGES[name](before, now, ...args) ?? before;
-    return { name, before, after: job };
+const lives = fc
+  .array(fc.tuple(anyChange, fc.nat(2000)), { minLength: 1, maxLength: 30, size: 'max' })
+  .map((changes) => {
+    let job = first;
+    return changes.map(([[name, ...args], now]) => {
+      const before = Object.freeze(job);
+      // A scan of a forgotten job begins a run.
+      if (!job.forgotten || !['reopen', 'extend', 'defer'].includes(name))
+        job = CHANGES[name](before, now, ...args) ?? before;
+      return { name, before, after: job };
+    });
   });
-});
 const jobs = lives.map((steps) => steps.at(-1).after);
 const check = (arbitrary, holds) => fc.assert(fc.property(arbitrary, holds), { seed: 6, numRuns: 100 });
 const eachStep = (holds) => check(lives, (steps) => steps.forEach(holds));

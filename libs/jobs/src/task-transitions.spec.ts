@@ -47,7 +47,12 @@ describe('fold', () => {
   test('is commutative', () => check(folded, folded, (a, b) => void expect(fold(a, b)).toEqual(fold(b, a))));
 
   test('is associative', () =>
-    check(folded, folded, folded, (a, b, c) => void expect(fold(fold(a, b), c)).toEqual(fold(a, fold(b, c)))));
+    check(
+      folded,
+      folded,
+      folded,
+      (a, b, c) => void expect(fold(fold(a, b), c)).toEqual(fold(a, fold(b, c))),
+    ));
 
   test('is idempotent, so a repeated report costs no write', () =>
     check(statuses, (list) => {
@@ -74,7 +79,14 @@ describe('fold', () => {
 
 describe('a claim', () => {
   const task = { job: 'j', run: 1, scan: 1, file: fileOf(1), part: { index: 0, count: 2 }, attempt: 1 };
-  const claimant = (worker) => ({ state: 'running', holder: holderOf(worker), epoch: 1, redeliveries: 0, startedAt: 5, at: 5 });
+  const claimant = (worker) => ({
+    state: 'running',
+    holder: holderOf(worker),
+    epoch: 1,
+    redeliveries: 0,
+    startedAt: 5,
+    at: 5,
+  });
   const jobWith = (revision, ...workers) => ({
     revision,
     workers: Object.fromEntries(workers.map((worker) => [holderOf(worker).lease, 1])),
@@ -88,7 +100,8 @@ describe('a claim', () => {
   test('of a task that nobody holds is refused only where it has ended or been replaced', () =>
     check(claimed, ({ before, after }) => {
       const { state, failure } = before?.tasks[0] ?? {};
-      const over = before?.run > 1 || before?.scan > 1 || state === 'done' || failure?.attempt >= task.attempt;
+      const over =
+        before?.run > 1 || before?.scan > 1 || state === 'done' || failure?.attempt >= task.attempt;
       expect(after === undefined).toBe(over);
     }));
 
@@ -114,7 +127,11 @@ describe('a claim', () => {
     check(granted, ({ after }) => {
       const { claim, checkpoint, holder } = after.tasks[0];
       const late = { ...claimant('x'), state: 'done', claim: claim - 1, at: 9, checkpoint: checkpointAt(10) };
-      expect(progressOf(task, fold(after, report(late)))).toMatchObject({ state: 'running', checkpoint, holder });
+      expect(progressOf(task, fold(after, report(late)))).toMatchObject({
+        state: 'running',
+        checkpoint,
+        holder,
+      });
     }));
 
   test('starts from what a handed-back message carries, which the tracker may not have stored', () => {

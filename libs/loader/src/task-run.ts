@@ -134,7 +134,9 @@ export class TaskRun implements Member, AdmittedFile {
 
   /** How it stands once it has let go of the task. Undefined where it never had it. Its claim outlasts its writes. */
   released(error?: Failure): Progress | undefined {
-    return this.claim === undefined ? undefined : { ...this.progress(this.writing ? 'running' : 'queued'), error };
+    return this.claim === undefined
+      ? undefined
+      : { ...this.progress(this.writing ? 'running' : 'queued'), error };
   }
 
   /** Lets go of the task in the status container itself, so that the next worker need not wait for the tracker. */
