@@ -20,6 +20,8 @@ export interface CliOptions {
   cwd?: string;
   /** Arguments for Node itself. */
   node?: string[];
+  /** Another build of the command line. */
+  main?: string;
 }
 
 /** The built command line, running as a real process. */
@@ -29,9 +31,9 @@ export class CliProcess {
   readonly child: ChildProcess;
   readonly result: Promise<Result>;
 
-  constructor(args: string[], { env, cwd, node = [] }: CliOptions = {}) {
+  constructor(args: string[], { env, cwd, node = [], main = MAIN }: CliOptions = {}) {
     const options = { cwd, env: { PATH: process.env.PATH, ...env } };
-    const child = spawn(process.execPath, [...node, '--', MAIN, ...args], {
+    const child = spawn(process.execPath, [...node, '--', main, ...args], {
       ...options,
       stdio: ['ignore', 'pipe', 'pipe'],
     });

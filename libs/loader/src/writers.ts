@@ -20,10 +20,6 @@ export class Writers {
 
   constructor(private readonly open: (target: Target) => Promise<BulkWriter>) {}
 
-  get size(): number {
-    return this.writers.size;
-  }
-
   async of(target: Target): Promise<BulkWriter> {
     this.usedAt.set(target.rid, performance.now());
     const writer = await shared(this.writers, target.rid, () => this.open(target));
