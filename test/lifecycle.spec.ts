@@ -65,26 +65,32 @@ scenario('a job whose status container was deleted loads again', async (p, world
   expect(await p.load('a.jsonl')).toMatchObject({ job, state: 'completed', created: 1, replaced: 19 });
 });
 
-scenario('an ingester on another account leaves the messages for one on the right account', async (p, world) => {
-  const other = await World.start();
-  try {
-    world.write('a.jsonl', jsonLines(records(20)));
-    const { job } = await p.scan('a.jsonl');
-    const { COSMOS_ENDPOINT, COSMOS_KEY } = other.env;
-    const stray = world.spawn(['ingester'], { env: { COSMOS_ENDPOINT, COSMOS_KEY } });
-    await until(() => /is not in db\/import-status.*COSMOS_ENDPOINT/.test(stray.stderr));
-    await p.work();
-    expect(await p.ended(job)).toMatchObject({ state: 'completed', created: 20 });
-  } finally {
-    await other.close();
-  }
-});
+scenario(
+  'an ingester on another account leaves the messages for one on the right account',
+  async (p, world) => {
+    const other = await World.start();
+    try {
+      world.write('a.jsonl', jsonLines(records(20)));
+      const { job } = await p.scan('a.jsonl');
+      const { COSMOS_ENDPOINT, COSMOS_KEY } = other.env;
+      const stray = world.spawn(['ingester'], { env: { COSMOS_ENDPOINT, COSMOS_KEY } });
+      await until(() => /is not in db\/import-status.*COSMOS_ENDPOINT/.test(stray.stderr));
+      await p.work();
+      expect(await p.ended(job)).toMatchObject({ state: 'completed', created: 20 });
+    } finally {
+      await other.close();
+    }
+  },
+);
 
 scenario('pause and cancel hold a watched job that has caught up', async (p, world) => {
   world.write('in/0.jsonl', jsonLines(records(5, '0-')));
   const { job, again } = await p.scan('in', { watch: true });
   await p.work();
-  for (const [index, [control, state]] of Object.entries({ pause: 'paused', cancel: 'cancelled' }).entries()) {
+  for (const [index, [control, state]] of Object.entries({
+    pause: 'paused',
+    cancel: 'cancelled',
+  }).entries()) {
     const { files } = await p.ended(job);
     await p.control(job, control);
     world.write(`in/${index + 1}.jsonl`, jsonLines(records(5, `${index + 1}-`)));
@@ -115,7 +121,10 @@ scenario('a split file that could not be opened loads whole on the next run', as
   const { job } = await p.scan('in', { splitBytes: 20_000 });
   await p.tracker();
   const blind = world.spawn(['ingester', '--local-root', 'elsewhere', '--concurrency', '2']);
-  expect(await p.ended(job)).toMatchObject({ state: 'failed', error: expect.stringContaining('--local-root') });
+  expect(await p.ended(job)).toMatchObject({
+    state: 'failed',
+    error: expect.stringContaining('--local-root'),
+  });
   await blind.kill('SIGTERM');
   await p.scan('in', { splitBytes: 20_000 });
   await p.ingester({ concurrency: 2 });
@@ -125,7 +134,12 @@ scenario('a split file that could not be opened loads whole on the next run', as
 scenario('a worker that was slow to join its job still obeys a pause', async (p, world) => {
   world.write('a.jsonl', jsonLines(records(3000)));
   const { job } = await p.scan('a.jsonl', { maxRu: { ruPerSecond: 300 } });
-  const recover = p.cosmos.inject({ level: 'request', status: 503, container: 'import-status', on: ['write'] });
+  const recover = p.cosmos.inject({
+    level: 'request',
+    status: 503,
+    container: 'import-status',
+    on: ['write'],
+  });
   await p.work();
   await until(() => p.bus.counts('files').locked === 1);
   await sleep(4000);
@@ -148,25 +162,30 @@ scenario(
     await p.scan('a.json', { restart: true });
     p.connections.broker.consume('files', async () => ({ kind: 'retry' }), { capacity: () => 1 });
     await p.ended(job);
-    expect([...(await p.view(job)).files()]).toMatchObject([{ error: { reason: 'MaxDeliveryCountExceeded' } }]);
+    expect([...(await p.view(job)).files()]).toMatchObject([
+      { error: { reason: 'MaxDeliveryCountExceeded' } },
+    ]);
   },
   { bus: { maxDeliveries: 2 } },
 );
 
-scenario('a job in a later format hides no other, and its tasks wait for an upgraded worker', async (p, world) => {
-  world.write('a.jsonl', jsonLines(records(5, 'a')));
-  world.write('b.jsonl', jsonLines(records(5, 'b')));
-  const later = await p.scan('a.jsonl');
-  const [stored] = world.statusDocuments('job');
-  p.cosmos.put('db', 'import-status', { ...stored, spec: { ...stored.spec, newSetting: true } });
-  const { job, state } = await p.load('b.jsonl');
-  expect([state, world.stored('items')]).toEqual(['completed', texts(records(5, 'b'))]);
-  const { json, stderr } = await world.json(['status']);
-  expect(json.jobs).toMatchObject([{ job }]);
-  expect(stderr).toMatch(new RegExp(`${later.job}.*Upgrade`));
-  const { active, locked, deadLetters } = p.bus.counts('files');
-  expect([active + locked > 0, deadLetters]).toEqual([true, 0]);
-});
+scenario(
+  'a job in a later format hides no other, and its tasks wait for an upgraded worker',
+  async (p, world) => {
+    world.write('a.jsonl', jsonLines(records(5, 'a')));
+    world.write('b.jsonl', jsonLines(records(5, 'b')));
+    const later = await p.scan('a.jsonl');
+    const [stored] = world.statusDocuments('job');
+    p.cosmos.put('db', 'import-status', { ...stored, spec: { ...stored.spec, newSetting: true } });
+    const { job, state } = await p.load('b.jsonl');
+    expect([state, world.stored('items')]).toEqual(['completed', texts(records(5, 'b'))]);
+    const { json, stderr } = await world.json(['status']);
+    expect(json.jobs).toMatchObject([{ job }]);
+    expect(stderr).toMatch(new RegExp(`${later.job}.*Upgrade`));
+    const { active, locked, deadLetters } = p.bus.counts('files');
+    expect([active + locked > 0, deadLetters]).toEqual([true, 0]);
+  },
+);
 
 scenario('a second import takes a job over, and the first says so', async (p, world) => {
   world.write('a.jsonl', jsonLines(records(3000)));
@@ -178,29 +197,35 @@ scenario('a second import takes a job over, and the first says so', async (p, wo
   expect(world.stored('items')).toEqual(texts(records(3000)));
 });
 
-scenario('forget removes the status of an ended job, and its queued messages are then dropped', async (p, world) => {
-  world.write('a.jsonl', `${jsonLines(records(5, 'a'))}oops\n`);
-  world.write('b.jsonl', jsonLines(records(5, 'b')));
-  const done = await p.scan('a.jsonl');
-  const [ingester] = await p.work();
-  await p.ended(done.job);
-  await ingester.stop();
-  const { job } = await p.scan('b.jsonl');
-  const { repository } = await p.view(job);
-  await expect(forgetJob(repository, job)).rejects.toThrow(/has not ended.*cancel/);
-  expect(await forgetOlderThan(repository, 60_000)).toEqual([]);
-  expect((await world.json(['forget', '--older-than', '1ms'])).json).toEqual({ forgotten: [done.job] });
+scenario(
+  'forget removes the status of an ended job, and its queued messages are then dropped',
+  async (p, world) => {
+    world.write('a.jsonl', `${jsonLines(records(5, 'a'))}oops\n`);
+    world.write('b.jsonl', jsonLines(records(5, 'b')));
+    const done = await p.scan('a.jsonl');
+    const [ingester] = await p.work();
+    await p.ended(done.job);
+    await ingester.stop();
+    const { job } = await p.scan('b.jsonl');
+    const { repository } = await p.view(job);
+    await expect(forgetJob(repository, job)).rejects.toThrow(/has not ended.*cancel/);
+    expect(await forgetOlderThan(repository, 60_000)).toEqual([]);
+    expect((await world.json(['forget', '--older-than', '1ms'])).json).toEqual({ forgotten: [done.job] });
 
-  await p.control(job, 'cancel');
-  expect((await world.json(['forget', job])).json).toEqual({ forgotten: [job] });
-  await p.ingester();
-  await until(() => p.bus.counts('files').completed === 2);
-  expect((await world.json(['status'])).json).toEqual({ jobs: [] });
-  expect(world.stored('import-status').map(JSON.parse)).toMatchObject([{ forgotten: true }, { forgotten: true }]);
-  expect(world.stored('items')).toEqual(texts(records(5, 'a')));
+    await p.control(job, 'cancel');
+    expect((await world.json(['forget', job])).json).toEqual({ forgotten: [job] });
+    await p.ingester();
+    await until(() => p.bus.counts('files').completed === 2);
+    expect((await world.json(['status'])).json).toEqual({ jobs: [] });
+    expect(world.stored('import-status').map(JSON.parse)).toMatchObject([
+      { forgotten: true },
+      { forgotten: true },
+    ]);
+    expect(world.stored('items')).toEqual(texts(records(5, 'a')));
 
-  expect(await p.load('b.jsonl')).toMatchObject({ job, state: 'completed', created: 5 });
-  await forgetOlderThan(repository, 0);
-  await forgetOlderThan(repository, 0);
-  expect(world.statusDocuments('job')).toEqual([]);
-});
+    expect(await p.load('b.jsonl')).toMatchObject({ job, state: 'completed', created: 5 });
+    await forgetOlderThan(repository, 0);
+    await forgetOlderThan(repository, 0);
+    expect(world.statusDocuments('job')).toEqual([]);
+  },
+);

@@ -22,12 +22,18 @@ async function restore(p, world, name) {
   const old = recordings[name];
   const { spec } = old.status.find(({ type }) => type === 'job');
   const job = jobId({ ...spec, target: { ...spec.target, rid } });
-  const changes = [[old.job, job], [old.rid, rid]];
+  const changes = [
+    [old.job, job],
+    [old.rid, rid],
+  ];
   const { broker, sources } = await p.own();
   for await (const page of sources.resolve(`az://${name}`).list({})) {
     for (const { file } of page) {
       const version = old.versions[file.name];
-      changes.push([JSON.stringify(version), JSON.stringify(file.version)], [fileId({ ...file, version }), fileId(file)]);
+      changes.push(
+        [JSON.stringify(version), JSON.stringify(file.version)],
+        [fileId({ ...file, version }), fileId(file)],
+      );
       changes.push([old.endpoint, new URL(file.url).origin]);
     }
   }

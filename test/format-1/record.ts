@@ -60,8 +60,14 @@ async function record(name: JobName): Promise<Recording> {
     const status = world.stored('import-status').map((text) => JSON.parse(text) as object);
     const dead: Envelope[] = [];
     for await (const { id, body } of broker.peekDeadLetters('files')) dead.push({ id, body });
-    const messages = { files: await drain(world, broker, 'files'), events: await drain(world, broker, 'events'), dead };
-    const files = world.statusDocuments<{ files: { file: SourceFile }[] }>('listing').flatMap((page) => page.files);
+    const messages = {
+      files: await drain(world, broker, 'files'),
+      events: await drain(world, broker, 'events'),
+      dead,
+    };
+    const files = world
+      .statusDocuments<{ files: { file: SourceFile }[] }>('listing')
+      .flatMap((page) => page.files);
     const versions = Object.fromEntries(files.map(({ file }) => [file.name, file.version]));
     const stored = world.stored('items');
 
@@ -69,7 +75,16 @@ async function record(name: JobName): Promise<Recording> {
     const { rejected } = (await world.json<Summary>(command, options)).json;
     const all = world.stored('items');
     const result = { digest: digestOf(all), documents: all.length, rejected };
-    return { job, rid, versions, endpoint: new URL(files[0].file.url).origin, status, messages, stored, result };
+    return {
+      job,
+      rid,
+      versions,
+      endpoint: new URL(files[0].file.url).origin,
+      status,
+      messages,
+      stored,
+      result,
+    };
   } finally {
     await broker.close();
     await world.close();
@@ -79,7 +94,10 @@ async function record(name: JobName): Promise<Recording> {
 try {
   const names = Object.keys(JOBS) as JobName[];
   const recordings = await Promise.all(names.map(async (name) => [name, await record(name)]));
-  writeFileSync(join(ROOT, 'test/format-1/recordings.json'), `${JSON.stringify(Object.fromEntries(recordings))}\n`);
+  writeFileSync(
+    join(ROOT, 'test/format-1/recordings.json'),
+    `${JSON.stringify(Object.fromEntries(recordings))}\n`,
+  );
 } finally {
   await azurite.close();
 }

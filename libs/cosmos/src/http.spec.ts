@@ -22,3 +22,24 @@ test('requests go through HTTPS_PROXY', async () => {
     proxy.close();
   }
 });
+
+test('a request that is no longer wanted once its connection is ready sends nothing', async () => {
+  const paths = [];
+  const server = createServer((request, response) => (paths.push(request.url), response.end()));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const pool = new HttpPool(5000);
+  const request = {
+    origin: `http://127.0.0.1:${server.address().port}`,
+    method: 'POST',
+    headers: {},
+    body: 'x',
+  };
+  let wanted = true;
+  const withdrawn = pool.send({ ...request, path: '/withdrawn', isWanted: () => wanted });
+  wanted = false;
+  await expect(withdrawn).rejects.toThrow('withdrawn');
+  await pool.send({ ...request, path: '/wanted', isWanted: () => true });
+  expect(paths).toEqual(['/wanted']);
+  await pool.close();
+  server.close();
+});

@@ -6,6 +6,8 @@ export interface HttpRequest {
   method: string;
   headers: Record<string, string>;
   body?: Buffer | string;
+  /** Asked once a connection is ready, just before the first byte. False fails the request unsent. */
+  isWanted?: () => boolean;
 }
 
 export interface HttpReply {
@@ -29,12 +31,14 @@ export class HttpPool {
   }
 
   /** Rejects only when no whole reply came. */
-  send(request: HttpRequest): Promise<HttpReply> {
+  send({ isWanted, ...request }: HttpRequest): Promise<HttpReply> {
     return new Promise((resolve, reject) => {
       const reply: HttpReply = { status: 0, headers: {}, text: '' };
       const chunks: Buffer[] = [];
       this.agent.dispatch(request, {
-        onRequestStart() {},
+        onRequestStart(controller) {
+          if (isWanted?.() === false) controller.abort(new Error('The request was withdrawn.'));
+        },
         onResponseStart(_controller, status, headers) {
           reply.status = status;
           reply.headers = headers;

@@ -186,7 +186,9 @@ export class TaskRun implements Member, AdmittedFile {
   }
 
   private async readSmall(job: Job): Promise<Batches | undefined> {
-    if (this.task.part || this.size > SMALL_FILE_BYTES) return undefined;
+    // The tasks of format 1 are all sent once more, as nothing shows which of them are still queued.
+    const mayBeQueuedTwice = this.task.scan <= (job.format1Scan ?? 0);
+    if (this.task.part || this.size > SMALL_FILE_BYTES || mayBeQueuedTwice) return undefined;
     await this.worker.admission.turn();
     return readIfOrderFree(this.read(job));
   }

@@ -51,6 +51,7 @@ export class BatchSender implements Sender {
       method: 'POST',
       headers,
       body: writeBatch(writes, buffer),
+      isWanted: () => writes.every(({ owner }, at) => owner === writes[at - 1]?.owner || owner.mayWrite()),
     });
     // After an early error the socket may still be reading the buffer, so only success frees it.
     if (reply.status < 300 && room <= BUFFER_BYTES) this.spare.push(buffer);

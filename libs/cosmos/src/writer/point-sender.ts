@@ -6,6 +6,7 @@ import { answerIn, writeHeaders } from './protocol.js';
 import type { Sender, Write } from './write.js';
 
 const CALLS_PER_BATCH = 4;
+const WITHDRAWN: Answer = { statusCode: 0, message: 'The request was withdrawn.' };
 
 /** Sends each document in a request of its own, as the bytes that it is. */
 export class PointSender implements Sender {
@@ -18,7 +19,8 @@ export class PointSender implements Sender {
     const answers: Answer[] = [];
     const pending = writes.entries();
     const work = async (): Promise<void> => {
-      for (const [index, write] of pending) answers[index] = await this.sendOne(write);
+      for (const [index, write] of pending)
+        answers[index] = write.owner.mayWrite() ? await this.sendOne(write) : WITHDRAWN;
     };
     await Promise.all(Array.from({ length: CALLS_PER_BATCH }, work));
     return answers;
@@ -38,7 +40,8 @@ export class PointSender implements Sender {
       if (operation === 'Upsert') headers['x-ms-documentdb-is-upsert'] = 'true';
       if (owner.lowPriority) headers['x-ms-cosmos-priority-level'] = 'Low';
       const path = `/${encodeURI(link)}/docs${isRead ? `/${encodeURIComponent(doc.id)}` : ''}`;
-      return answerIn(await cosmos.send({ path, method, headers, body: isRead ? undefined : doc.body }));
+      const body = isRead ? undefined : doc.body;
+      return answerIn(await cosmos.send({ path, method, headers, body, isWanted: () => owner.mayWrite() }));
     } catch (error) {
       const answer = answerOf(error);
       if (!answer || cosmos.closed) throw error;
