@@ -15,7 +15,7 @@ test.concurrent(
   async () => {
     const { code, stdout, stderr } = await chaos('2');
     expect(code === 0 ? stdout : stdout + stderr).toMatch(
-      /^seed 2: green; lost 0, doubled 0, altered 0, kills 3,/,
+      /^seed 2: green; lost 0, doubled 0, altered 0, stale 0, kills [3-5],/,
     );
   },
   240_000,

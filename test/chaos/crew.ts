@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { until, type CliProcess } from '../support/cli-process.js';
 import type { Dice } from './dice.js';
 
@@ -37,16 +38,32 @@ export class Crew {
 
   /** Signals a process that is at work. */
   async strike(role: string, signal: keyof Crew['ended']): Promise<void> {
+    const victim = await this.pick(role);
+    if (!victim) return;
+    this.ended[signal]++;
+    void victim.kill(signal);
+  }
+
+  /** Stops a process for a while, as a suspended machine would, and returns at once. */
+  async freeze(role: string, ms: number): Promise<void> {
+    const victim = await this.pick(role);
+    victim?.child.kill('SIGSTOP');
+    void sleep(ms).then(() => {
+      const member = victim && this.members.get(victim);
+      if (member) member.ready = victim.child.kill('SIGCONT');
+    });
+  }
+
+  private async pick(role: string): Promise<CliProcess | undefined> {
     const atWork = (): CliProcess[] =>
       [...this.members]
         .filter(([, member]) => member.ready && member.role === role)
         .map(([process]) => process);
     await until(() => atWork().length > 0 || this.empty, 120_000);
-    if (this.empty) return;
-    this.ended[signal]++;
+    if (this.empty) return undefined;
     const victim = this.dice.pick(atWork());
     this.members.get(victim)!.ready = false;
-    void victim.kill(signal);
+    return victim;
   }
 
   async dismiss(): Promise<void> {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DataLakeServer, EntraToken, Fault } from '#sandbox';
 import type { World } from '../support/world.js';
+import type { Crew } from './crew.js';
 
 export interface Stage {
   world: World;
@@ -8,6 +9,9 @@ export interface Stage {
   /** Ends the present Entra ID token and issues another. Returns the new one's entry. */
   newToken: () => EntraToken;
   job: string;
+  crew: Crew;
+  /** The role of the processes that write documents. */
+  worker: string;
 }
 
 export type Faults = Record<string, (stage: Stage) => unknown>;
@@ -59,6 +63,9 @@ export const BUS_FAULTS: Faults = {
 export const SLOW_FAULTS: Faults = {
   'download stalls': ({ storage }) => storage.breakDownloads({ kind: 'stall', afterBytes: 50_000, times: 1 }),
   'key rotated': ({ world }) => (world.env.COSMOS_KEY = world.cosmos.rotateKey()),
+  // The first outlasts a message's lock, and the second also the worker's lease.
+  'short freeze': ({ crew, worker }) => crew.freeze(worker, 8000),
+  'long freeze': ({ crew, worker }) => crew.freeze(worker, 25_000),
   async 'role withdrawn'({ newToken }) {
     newToken().rights = [];
     await sleep(2000);

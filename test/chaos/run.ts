@@ -2,12 +2,12 @@ import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import type { Summary } from '#contracts';
+import type { Job, Summary } from '#contracts';
 import { startAzurite, startDataLake, uploadFolder, type EntraToken } from '#sandbox';
 import { ROOT, until, type CliOptions } from '../support/cli-process.js';
 import { World } from '../support/world.js';
 import { Crew } from './crew.js';
-import { audit, makeDataset, type Audit } from './dataset.js';
+import { audit, makeDataset, type Audit, type Dataset, type Shape } from './dataset.js';
 import { Dice } from './dice.js';
 import { BUS_FAULTS, COSMOS_FAULTS, SLOW_FAULTS, STORAGE_FAULTS, type Faults, type Stage } from './faults.js';
 
@@ -33,6 +33,8 @@ export interface ChaosResult extends Audit {
   kills: number;
   stops: number;
   faults: number;
+  /** How often a withdrawn role stopped the job, which the manual says takes a `resume`. */
+  resumes: number;
   /** Documents that were written more than once, under the same id. */
   rewritten: number;
   logs: string[];
@@ -49,14 +51,14 @@ function problemsIn(
   found: Audit,
   summary: Summary,
   rejects: string[],
-  documents: number,
-  bad: string[],
+  { records: documents, bad }: Dataset,
 ): string[] {
   const stored = summary.created + summary.replaced + summary.skipped;
   const checks: [boolean, string][] = [
     [found.lost === 0, `${found.lost} documents lost`],
     [found.doubled === 0, `${found.doubled} documents doubled`],
     [found.altered === 0, `${found.altered} documents altered`],
+    [found.stale === 0, `${found.stale} documents hold a version that should have lost`],
     [
       summary.state === 'completed',
       `the job is ${summary.state}: ${JSON.stringify(summary.filesByState)} ${summary.error ?? ''}`,
@@ -86,7 +88,14 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   const storage = await startDataLake(azurite.connectionString, { random: dice.next });
   const crew = new Crew(dice);
   try {
-    const dataset = makeDataset(documents, options.files);
+    const mode = seed % 3 ? 'upsert' : 'create';
+    const repeated = mode === 'upsert' ? 'last-wins' : 'first-wins';
+    const shape: Shape = {
+      documents,
+      files: options.files,
+      ids: [1, 2].includes(seed % 4) ? repeated : 'generated',
+    };
+    const dataset = makeDataset(shape);
     for (const [name, bytes] of dataset.files) world.write(`data/${name}`, bytes);
     await uploadFolder(azurite.connectionString, 'data', join(world.folder, 'data'));
     Object.assign(world.env, {
@@ -118,9 +127,9 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
       'az://data',
       '--container',
       'items',
-      '--generate-id',
+      ...(shape.ids === 'generated' ? ['--generate-id'] : []),
       '--mode',
-      seed % 3 ? 'upsert' : 'create',
+      mode,
       '--status-throughput',
       '6000',
       ...split,
@@ -135,11 +144,10 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
       );
       await until(() => storedCount() > 0, 120_000);
     } else {
-      // The first scanner dies around the time that it queues its files.
+      // The scanner dies around the time that it queues its files.
       const scanner = world.spawn(['scan', ...load]);
-      await until(() => world.statusDocuments('listing').length > 0 || !scanner.running);
+      await until(() => world.statusDocuments('job').length > 0 || !scanner.running);
       await scanner.kill();
-      await world.run(['scan', ...load]);
       for (let n = 0; n < options.ingesters; n++)
         crew.keep('ingester', () => world.spawn(['ingester'], cliOptions(n % 2 === 1)));
       for (let n = 0; n < options.trackers; n++)
@@ -168,21 +176,21 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
       ...strikes(Math.ceil(options.kills / 6), worker, 'SIGTERM'),
     ]);
 
-    const stage: Stage = { world, storage, newToken, job };
+    const stage: Stage = { world, storage, newToken, job, crew, worker };
     const patienceMs = options.sabotage ? 5000 : 90_000;
     let moved = { at: Date.now(), operations: 0 };
-    /** Waits for a condition, and does an operator's chores meanwhile. False once the load has stopped moving. */
+    let resumes = 0;
+    const stored = (): Job => world.statusDocuments<Job>('job')[0];
+    /** Waits for a condition. False once the load has stopped moving. */
     const reach = async (isThere: () => boolean | Promise<boolean>): Promise<boolean> => {
-      for (let choresAt = Date.now(); !(await isThere()); await sleep(50)) {
+      for (; !(await isThere()); await sleep(50)) {
         const { operations } = world.cosmos.stats('db', 'items');
         if (operations > moved.operations || operations === 0) moved = { at: Date.now(), operations };
         if (Date.now() - moved.at > patienceMs) return false;
-        if (via === 'import' || Date.now() - Math.max(moved.at, choresAt) < 8000) continue;
-        // A file that is killed ten times is dead-lettered, and a refused worker stops the job. Neither needs a scan.
-        if (world.bus.counts('files').deadLetters > 0)
-          say(`dlq retry: ${(await world.run(['dlq', 'retry'])).stdout.trim()}`);
+        if (via === 'import' || Date.now() - moved.at < 3000 || stored().control !== 'halt') continue;
+        say(`resume after: ${stored().error}`);
+        resumes++;
         await world.run(['resume', job]);
-        choresAt = Date.now();
       }
       return true;
     };
@@ -190,6 +198,13 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
       if (!(await reach(() => storedCount() > (documents * SPREAD * index) / events.length))) break;
       say(`${storedCount()} stored: ${name}`);
       await happen(stage);
+    }
+    for (const signal of shape.ids === 'generated' ? [] : (['SIGKILL', 'SIGTERM', 'SIGKILL'] as const)) {
+      const { step } = stored();
+      if (!(await reach(() => stored().step !== step || step === 'done')) || stored().step === 'done') break;
+      await sleep(dice.next() * (small ? 100 : 1500));
+      say(`in the step ${stored().step}: ${signal} ${worker}`);
+      await crew.strike(worker, signal);
     }
     const status = async (): Promise<Summary> => (await world.json<Summary>(['status', job])).json;
     const drained = (): boolean =>
@@ -206,7 +221,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     const summary = await status();
     const { rejects } = (await world.json<{ rejects: { file: string; line: number }[] }>(['rejects', job]))
       .json;
-    const found = audit(documents, world.cosmos.documents('db', 'items'));
+    const found = audit(shape, world.cosmos.documents('db', 'items'));
     const { operations, throttled } = world.cosmos.stats('db', 'items');
     return {
       ...found,
@@ -214,13 +229,13 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
         found,
         summary,
         rejects.map(({ file, line }) => `${file}:${line}`),
-        documents,
-        dataset.bad,
+        dataset,
       ),
       kills: crew.ended.SIGKILL,
       stops: crew.ended.SIGTERM,
+      resumes,
       faults: Object.keys(faults).length,
-      rewritten: Math.max(0, operations - throttled - documents - dataset.bad.length),
+      rewritten: Math.max(0, operations - throttled - dataset.records - dataset.bad.length),
       logs: crew.logs,
     };
   } finally {
