@@ -1,4 +1,3 @@
-import type { Job } from '#contracts';
 import { readThroughput, type ContainerName, type Cosmos } from '#cosmos';
 import { UsageError } from '#runtime';
 import { setControl } from './job-transitions.js';
