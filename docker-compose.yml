@@ -44,7 +44,7 @@ services:
 
   scanner:
     <<: *service
-    command: [scan, 'az://samples', --watch, 10s]
+    command: [scan, 'az://samples', --watch, 10s, --settle, 1s]
     environment:
       <<: [*environment, *storage]
       COSMOS_CONTAINER: orders

@@ -1,21 +1,22 @@
 import type { JobSummary } from '#library';
 import { formatBytes, formatCount, formatDuration } from '#runtime';
 import type { Settings } from '#settings';
+import { accountingRows, nothingWritten, thisRunRow } from './accounting-rows.js';
 import { EXIT } from './invocation.js';
 import { printJson, printLine, printTable } from './output.js';
 
 const FILES_SHOWN = 20;
 
-export function exitCodeOf({ state, rejected }: JobSummary): number {
+export function exitCodeOf({ state, rejected, incompleteFiles }: JobSummary): number {
   if (state !== 'completed') return EXIT.failed;
-  return rejected > 0 ? EXIT.rejected : EXIT.ok;
+  return rejected > 0 || incompleteFiles > 0 ? EXIT.rejected : EXIT.ok;
 }
 
 function summaryRows(summary: JobSummary): (string[] | false)[] {
   const { source, mode, index } = summary;
   const states = Object.entries(summary.filesByState).filter(([, count]) => count > 0);
   const files = [...states, ...(summary.skippedFiles ? [['skipped', summary.skippedFiles] as const] : [])];
-  const { read, created, replaced, skipped, rejected, unsafeNumbers, seconds } = summary;
+  const { read, created, replaced, skipped, rejected, seconds } = summary;
   const results = Object.entries({ created, replaced, skipped, rejected });
   const counted = (entries: (readonly [string, number])[]): string =>
     entries.map(([name, count]) => `${formatCount(count)} ${name}`).join(', ');
@@ -28,6 +29,7 @@ function summaryRows(summary: JobSummary): (string[] | false)[] {
       `${counted(files) || 'none'}; ${formatBytes(summary.bytesDone)} of ${formatBytes(summary.bytes)}`,
     ],
     ['Records', `${formatCount(read)} read: ${counted(results)}`],
+    thisRunRow(summary),
     ['Cost', `${formatCount(summary.requestCharge)} RU in ${formatDuration(seconds)}`],
     summary.workers > 0 && [
       'Now',
@@ -46,16 +48,15 @@ function summaryRows(summary: JobSummary): (string[] | false)[] {
     index === 'off' && ['Index', 'off until the job ends; "cosmos-ingest cancel" also puts it back'],
     typeof index === 'number' && ['Index', `policy restored, ${index}% rebuilt`],
     rejected > 0 && ['Rejects', `see "cosmos-ingest rejects ${summary.job}"`],
-    unsafeNumbers > 0 && [
-      'Numbers',
-      `${formatCount(unsafeNumbers)} have more digits than the doubles of Cosmos DB hold; --types FIELD:string keeps them`,
-    ],
+    ...accountingRows(summary),
     summary.error !== undefined && ['Error', summary.error],
   ];
 }
 
 /** Prints how a job stands. */
 export function printJob(summary: JobSummary, { json, files }: Pick<Settings, 'json' | 'files'>): void {
+  const notice = nothingWritten(summary);
+  if (notice) (json ? process.stderr : process.stdout).write(`${notice}\n`);
   if (json) return printJson(summary);
   printTable(summaryRows(summary).filter((row) => row !== false));
   const { fileDetails } = summary;

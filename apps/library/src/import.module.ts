@@ -1,8 +1,10 @@
 import { Inject, Injectable, Module, type DynamicModule, type OnModuleInit } from '@nestjs/common';
+import { countsSchema, noCounts, type Counts } from '#contracts';
 import { abortable, formatCount, Lifetime, Logger } from '#runtime';
 import { ScannerModule, ScannerService, type ScanRequest, type ScanResult } from '#scanner';
 import type { JobView, TrackedJob } from '#jobs';
 import { TrackerModule, TrackerService } from '#tracker';
+import type { JobSummary } from './types.js';
 
 const SCAN_REQUEST = Symbol('ScanRequest');
 
@@ -10,6 +12,8 @@ const SCAN_REQUEST = Symbol('ScanRequest');
 @Injectable()
 export class ImportService implements OnModuleInit {
   private result!: ScanResult;
+  /** What earlier runs had done. */
+  private before!: Counts;
   private tracked!: TrackedJob;
 
   constructor(
@@ -29,7 +33,15 @@ export class ImportService implements OnModuleInit {
   async onModuleInit(): Promise<void> {
     const { result, view } = await abortable(this.scanner.scan(this.request), this.lifetime.signal);
     this.result = result;
+    this.before = view.summary();
     this.tracked = this.tracker.adopt(view);
+  }
+
+  withThisRun(summary: JobSummary): JobSummary {
+    const thisRun = { files: this.result.queued, ...noCounts() };
+    for (const name of countsSchema.keyof().options)
+      thisRun[name] = Math.max(0, Math.round((summary[name] - this.before[name]) * 100) / 100);
+    return { ...summary, thisRun };
   }
 
   /** Resolves when the job has ended. */

@@ -11,6 +11,7 @@ export { UnsupportedFormatError } from '#contracts';
 export { AbortError, AccessError, FileError, UsageError } from '#runtime';
 export type { LogFields, Logger } from '#runtime';
 export { ImportAbortedError } from './errors.js';
+export type { Accounting, RemovedFile } from './accounting.js';
 export type * from './types.js';
 export type { Check, Plan, VerifyReport };
 

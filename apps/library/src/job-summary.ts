@@ -1,6 +1,7 @@
 import { hasEnded } from '#contracts';
 import { readIndexProgress, type Cosmos } from '#cosmos';
 import { activityOf, type FileView, type JobView } from '#jobs';
+import { accountingOf } from './accounting.js';
 import type { FileDetail, JobPlace, JobSummary } from './types.js';
 
 async function indexState(cosmos: Cosmos, { job }: JobView): Promise<JobSummary['index']> {
@@ -41,6 +42,7 @@ export async function summarize(cosmos: Cosmos, view: JobView, allFiles = false)
     ...summary,
     ...activity,
     ...placeOf(view),
+    ...(await accountingOf(cosmos, view)),
     mode: spec.mode,
     via: queue.kind,
     maxRu,

@@ -1,7 +1,8 @@
-import type { Failure, FileState, Summary } from '#contracts';
+import type { Counts, Failure, FileState, Summary } from '#contracts';
 import type { Logger } from '#runtime';
 import type { CommandName, OptionsOf } from '#settings';
 import type { Activity } from '#jobs';
+import type { Accounting } from './accounting.js';
 
 export interface CommonOptions {
   /** Stops the call in good order. */
@@ -124,8 +125,10 @@ export interface FileDetail extends Pick<Summary, 'read' | 'created' | 'replaced
   error?: string;
 }
 
-/** How a job stands. Every record is stored only if `state` is `completed` and `rejected` is 0. */
-export interface JobSummary extends Progress, JobPlace {
+/** How a job stands. Every record is stored only if `state` is `completed`, and `rejected` and `incompleteFiles` are 0. */
+export interface JobSummary extends Progress, JobPlace, Accounting {
+  /** Only from `importFiles`: what this call did. The other counts are the job's, earlier runs included. */
+  thisRun?: Counts & { files: number };
   mode: string;
   via: 'import' | 'service-bus';
   maxRu?: number;
@@ -172,6 +175,8 @@ export interface RejectsResult {
   rejects: { file: string; line?: number; offset: number; reason: string; excerpt: string }[];
   /** With `out`: how many records could not be read again, and are missing from that file. */
   unwritten?: number;
+  /** With `out`: the lines of that file that are no records, and must be rewritten or removed before it is imported. */
+  malformedLines?: number[];
 }
 
 export interface DeadLetter {

@@ -11,6 +11,7 @@ export interface ScanRequest extends TargetRequest {
   mode?: JobSpec['mode'];
   restart: boolean;
   reloadChanged: boolean;
+  allowMixedKeys: boolean;
   maxRejects: number;
   /** Without one, a job that is run again keeps the cap it has. */
   maxRu?: RuCap;
@@ -19,21 +20,24 @@ export interface ScanRequest extends TargetRequest {
   deferIndex: boolean;
   /** The source is listed again and again, so it may be empty for now. */
   watch: boolean;
+  /** How long a new version of a file must stay unchanged before it is queued. */
+  settleMs?: number;
 }
 
 /** Throws a `UsageError` for whatever is wrong with the settings by themselves. */
 export function scanRequestOf(source: string, settings: Settings): ScanRequest {
   const { include, exclude, partitionKey, throughput, autoscale, statusContainer, statusThroughput } =
     settings;
-  const { mode, restart, reloadChanged, maxRejects, maxRu, deferIndex } = settings;
+  const { mode, restart, reloadChanged, allowMixedKeys, maxRejects, maxRu, deferIndex } = settings;
   return {
     ...{ source, include, exclude, partitionKey, throughput, autoscale, statusContainer, statusThroughput },
-    ...{ mode, restart, reloadChanged, maxRejects, maxRu, deferIndex },
+    ...{ mode, restart, reloadChanged, allowMixedKeys, maxRejects, maxRu, deferIndex },
     database: required(settings, 'database'),
     container: required(settings, 'container'),
     mapping: mappingOf(settings),
     lowPriority: settings.priority === 'low',
     splitBytes: settings.split,
     watch: settings.watch !== undefined,
+    settleMs: settings.watch && settings.settle,
   };
 }

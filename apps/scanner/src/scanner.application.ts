@@ -29,6 +29,10 @@ export async function runScanner(context: ScanContext): Promise<ScanResult> {
   } else {
     const app = await Application.start([ScannerModule], { ...context, role: 'load', via: 'service-bus' });
     await app.run(async () => onScan((await app.get(ScannerService).scan(request)).result));
+    if (last?.queued === 0 && !last.error)
+      context.logger.warn(
+        'Nothing was queued: this job has loaded these files before. To load them again, add --restart.',
+      );
   }
   if (!last) throw new AbortError(signal);
   return last;

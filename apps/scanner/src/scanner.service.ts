@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { jobId, type Job, type JobSpec, type Mapping, type PartitionKeyDefinition } from '#contracts';
+import { jobId, type Job, type JobSpec } from '#contracts';
 import { hasDocuments, type ContainerInfo } from '#cosmos';
-import { inspectFiles, type Inspection } from '#formats';
 import {
   checkDeferrable,
   commitScan,
@@ -11,22 +10,16 @@ import {
   isUnfinished,
   JobView,
 } from '#jobs';
-import {
-  JobForgottenError,
-  JobNotFoundError,
-  planScanOf,
-  reconcile,
-  resolveCap,
-  surveyContainers,
-} from '#jobs';
-import type { JobOptions, ScanCommit, ScanPlan, Survey } from '#jobs';
+import { JobForgottenError, JobNotFoundError, reconcile, resolveCap, surveyContainers } from '#jobs';
+import type { JobOptions, Survey } from '#jobs';
 import { checkMapping } from '#mapping';
 import { Broker } from '#queue';
-import { backoff, Lifetime, Logger, sleep, UsageError } from '#runtime';
-import { nothingToImport, Sources, type Source } from '#sources';
+import { backoff, Lifetime, Logger, messageOf, sleep, UsageError } from '#runtime';
+import { Sources, type Source } from '#sources';
+import { ContainerProbe } from './container-probe.js';
+import { ScanPlanner, type PlannedScan } from './scan-planner.js';
 import type { ScanRequest } from './scan-request.js';
-import { changedFilesError, type Scan } from './scan-result.js';
-import { listSource, type SourceListing } from './source-listing.js';
+import type { Scan } from './scan-result.js';
 import { splitLargeFiles } from './split.js';
 import { provision } from './target.js';
 
@@ -43,9 +36,24 @@ function specOf(request: ScanRequest, source: Source, info: ContainerInfo): JobS
   };
 }
 
+function changesNothing({ plan, outcome }: PlannedScan, { scan }: Job): boolean {
+  const [next, last] = [outcome, scan].map(({ skipped, error }) => JSON.stringify([skipped, error]));
+  return next === last && plan.added.length + plan.updated.length + plan.removed.length === 0;
+}
+
+/** A watcher's pass over a source that cannot be listed, as when a Delta table has appeared in it. The job shows why. */
+function unlisted(base: JobView, kind: PlannedScan['kind'], error: UsageError): PlannedScan {
+  const { skippedFiles, skipped, hasTtl } = base.job.scan;
+  const plan = { added: [], updated: [], removed: [], refused: [] };
+  const outcome = { skippedFiles, skipped, hasTtl, error: `No new file is loaded: ${messageOf(error)}` };
+  return { base, kind, plan, mapping: base.job.spec.mapping, outcome };
+}
+
 /** Lists a source, and makes what is new or changed part of its job. */
 @Injectable()
 export class ScannerService {
+  private readonly planners = new WeakMap<ScanRequest, ScanPlanner>();
+
   constructor(
     private readonly account: CosmosAccount,
     private readonly sources: Sources,
@@ -57,39 +65,48 @@ export class ScannerService {
 
   /** Checks the request against the source and the target, creates what is missing, and queues all that is unfinished. */
   async scan(request: ScanRequest): Promise<Scan> {
-    const source = this.sources.resolve(request.source);
-    if (source.hasSas && this.dispatcher.queue.kind !== 'import')
+    if (this.plannerOf(request).source.hasSas && this.dispatcher.queue.kind !== 'import')
       this.logger.warn('The SAS is not queued: ingesters need their own access to the files.');
-    return this.untilCommitted(() => this.open(request, source));
+    return this.untilCommitted(() => this.open(request));
   }
 
   /** A later pass of `--watch`, which queues only what is new or changed. */
   rescan(request: ScanRequest, view: JobView): Promise<Scan> {
-    const source = this.sources.resolve(request.source);
     return this.untilCommitted(async () => {
       if (!(await view.refresh())) throw new JobNotFoundError(view.job.job, view.repository.address);
       if (view.job.forgotten) throw new JobForgottenError(view.job.job);
-      const listing = await this.list(request, source);
-      const plan = this.plan(request, view, listing, 'watch');
-      const { skippedFiles, error } = view.job.scan;
-      const same = skippedFiles === listing.skippedFiles && error === changedFilesError(plan.refused);
-      if (same && plan.added.length + plan.updated.length + plan.removed.length === 0)
-        return this.finish(view, plan, 'watch');
-      const { mapping } = await this.inspect(
-        request,
-        view.job.spec.target.partitionKey,
-        listing,
-        plan,
-        view.job,
-      );
-      const committed = await this.commit(
-        request,
-        { ...view.job.spec, mapping },
-        { base: view, plan, kind: 'watch' },
-        listing,
-      );
-      return committed && this.finish(committed, plan, 'watch');
+      const scan = await this.planWatched(request, view, 'watch');
+      if (changesNothing(scan, view.job)) return this.finish(view, scan);
+      const committed = await this.commit(request, view.job.spec, scan);
+      return committed && this.finish(committed, scan);
     });
+  }
+
+  private plannerOf(request: ScanRequest): ScanPlanner {
+    const planner =
+      this.planners.get(request) ?? new ScanPlanner(request, this.sources, this.lifetime.signal, this.logger);
+    this.planners.set(request, planner);
+    return planner;
+  }
+
+  /** Once a watched job exists, nothing that turns up in its source ends the watcher. */
+  private async planWatched(
+    request: ScanRequest,
+    view: JobView,
+    kind: PlannedScan['kind'],
+  ): Promise<PlannedScan> {
+    const planner = this.plannerOf(request);
+    const { target } = view.job.spec;
+    const probe = new ContainerProbe(this.account.cosmos, this.sources, target, view.repository);
+    try {
+      return await planner.screen(await planner.list(view, kind), {
+        partitionKey: target.partitionKey,
+        probe,
+      });
+    } catch (error) {
+      if (error instanceof UsageError) return unlisted(view, kind, error);
+      throw error;
+    }
   }
 
   /** A scan that another has overtaken starts afresh, as its listing may be the older one. */
@@ -102,7 +119,9 @@ export class ScannerService {
     }
   }
 
-  private async open(request: ScanRequest, source: Source): Promise<Scan | undefined> {
+  private async open(request: ScanRequest): Promise<Scan | undefined> {
+    const planner = this.plannerOf(request);
+    const { source } = planner;
     const { account, logger } = this;
     const { cosmos } = account;
     const survey = await surveyContainers(cosmos, request);
@@ -115,59 +134,31 @@ export class ScannerService {
       : undefined;
     const known = base?.job.forgotten ? undefined : base?.job;
 
-    const listing = await this.list(request, source);
-    if (listing.files.length === 0 && !request.watch)
-      throw nothingToImport(source, listing.skippedFiles, listing.skipped[0]);
     const kind = request.restart ? 'restart' : 'reopen';
-    const plan = this.plan(request, base, listing, kind);
-    const { mapping } = await this.inspect(request, survey.partitionKey, listing, plan, known);
+    const listed = request.watch && known ? undefined : await planner.list(base, kind);
     const occupied = await this.checkOccupied(request, survey, known);
+    const probe =
+      survey.target &&
+      new ContainerProbe(cosmos, this.sources, survey.target, exists ? repository : undefined);
+    const scan = await (listed
+      ? planner.screen(listed, { partitionKey: survey.partitionKey, probe })
+      : this.planWatched(request, base!, kind));
 
     const [target] = await Promise.all([
       provision(cosmos, request, survey, logger),
       this.broker.ensureQueues(),
     ]);
-    const spec = { ...specOf(request, source, target), mapping };
-    const view = await this.commit(request, spec, { base, plan, kind }, listing);
+    const view = await this.commit(request, specOf(request, source, target), scan);
     if (!view) return undefined;
     const { job } = view.job;
-    for (const { file, reason } of listing.skipped) logger.info(`Skipped: ${reason}`, { job, file });
+    for (const { reason, examples } of scan.outcome.skipped ?? [])
+      for (const file of examples) logger.info(`Skipped: ${reason}`, { job, file });
     if (view.job.splitBytes !== request.splitBytes)
       logger.warn('The job keeps the --split that it began with, until --restart.');
     if (occupied) logger.warn('The container holds documents by now, so its index stays on.');
     else if (request.deferIndex && view.job.step === 'load')
       await deferIndex(cosmos, repository, job, target);
-    return this.finish(view, plan, kind);
-  }
-
-  private list({ include, exclude }: ScanRequest, source: Source): Promise<SourceListing> {
-    const onSkipped: Parameters<typeof listSource>[2] = ({ file, reason }) =>
-      this.logger.debug(`Skipped: ${reason}`, { file });
-    return listSource(source, { include, exclude }, onSkipped, this.lifetime.signal);
-  }
-
-  private plan(
-    request: ScanRequest,
-    base: JobView | undefined,
-    { files }: SourceListing,
-    kind: ScanCommit['kind'],
-  ): ScanPlan {
-    return planScanOf(base, files, kind, request.mapping.generateId === true && !request.reloadChanged);
-  }
-
-  private async inspect(
-    { mapping }: ScanRequest,
-    partitionKey: PartitionKeyDefinition,
-    { files }: SourceListing,
-    plan: ScanPlan,
-    job?: Job,
-  ): Promise<Inspection & { mapping: Mapping }> {
-    const inspection = await inspectFiles({
-      ...{ files, mapping, partitionKey, pinned: job?.spec.mapping.pinned },
-      fresh: plan.added.map(({ file }) => file),
-      open: (file) => this.sources.open(file),
-    });
-    return { ...inspection, mapping: { ...mapping, pinned: inspection.pinned } };
+    return this.finish(view, scan);
   }
 
   /** Whether the container holds documents, where that matters. A new job that has no consent to meet them is refused. */
@@ -183,10 +174,10 @@ export class ScannerService {
 
   private async commit(
     request: ScanRequest,
-    spec: JobSpec,
-    change: Pick<ScanCommit, 'base' | 'plan' | 'kind'>,
-    { skippedFiles }: SourceListing,
+    given: JobSpec,
+    { mapping, ...change }: PlannedScan,
   ): Promise<JobView | undefined> {
+    const spec = { ...given, mapping };
     const { account, dispatcher } = this;
     const { base, plan, kind } = change;
     const { maxRejects, lowPriority, watch } = request;
@@ -205,12 +196,11 @@ export class ScannerService {
       watch,
     };
     const repository = account.repository({ database: request.database, container: request.statusContainer });
-    const outcome = { skippedFiles, error: changedFilesError(plan.refused) };
     this.lifetime.signal.throwIfAborted();
-    return commitScan(repository, dispatcher, { ...change, options, outcome });
+    return commitScan(repository, dispatcher, { ...change, options });
   }
 
-  private async finish(view: JobView, plan: ScanPlan, kind: ScanCommit['kind']): Promise<Scan> {
+  private async finish(view: JobView, { plan, kind }: PlannedScan): Promise<Scan> {
     const { job, scan } = view.job;
     const message = 'It left the source before it was loaded, so the job goes on without it.';
     for (const { file } of plan.removed) this.logger.warn(message, { job, file: file.name });

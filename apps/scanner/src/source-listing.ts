@@ -1,4 +1,4 @@
-import type { SourceFile } from '#contracts';
+import type { Job, SourceFile } from '#contracts';
 import type { ListFilter, Source } from '#sources';
 
 export interface SkippedFile {
@@ -10,11 +10,23 @@ export interface SkippedFile {
 export interface SourceListing {
   files: SourceFile[];
   skippedFiles: number;
-  /** The first few of them. */
-  skipped: SkippedFile[];
+  skipped: NonNullable<Job['scan']['skipped']>;
 }
 
-const SKIPPED_NAMED = 10;
+/** They are stored in the job's document, which must stay small. */
+const MOST = { reasons: 8, examples: 3, characters: 200 };
+const OTHER_REASONS = 'left out for other reasons';
+
+export function addSkipped(listing: SourceListing, { file, reason: given }: SkippedFile): void {
+  const { skipped } = listing;
+  const short = (text: string): string => text.slice(0, MOST.characters).toWellFormed();
+  const fits = skipped.length < MOST.reasons || skipped.some(({ reason }) => reason === short(given));
+  const reason = fits ? short(given) : OTHER_REASONS;
+  let group = skipped.find((candidate) => candidate.reason === reason);
+  if (!group) skipped.push((group = { reason, files: 0, examples: [] }));
+  if (group.files++ < MOST.examples) group.examples.push(short(file));
+  listing.skippedFiles++;
+}
 
 export async function listSource(
   source: Source,
@@ -31,8 +43,8 @@ export async function listSource(
         continue;
       }
       const skipped = { file: entry.skipped, reason: entry.reason };
-      if (listing.skippedFiles++ < SKIPPED_NAMED) listing.skipped.push(skipped);
-      else onSkipped(skipped);
+      addSkipped(listing, skipped);
+      onSkipped(skipped);
     }
   }
   return listing;

@@ -113,6 +113,12 @@ export const jobSchema = z.strictObject({
     /** Raised by each scan or retry that changes the listing. */
     number: z.number(),
     skippedFiles: z.number().optional(),
+    /** Those files by reason, each with a few names. */
+    skipped: z
+      .array(z.strictObject({ reason: z.string(), files: z.number(), examples: z.array(z.string()) }))
+      .optional(),
+    /** A sampled record of this run asked to expire. */
+    hasTtl: z.literal(true).optional(),
     /** What the scan refused. */
     error: z.string().optional(),
     /** A scan in format 1 stopped part-way, so the listing may lack files. */

@@ -1,6 +1,7 @@
 export * from './containers.js';
 export * from './cosmos.js';
 export * from './documents.js';
+export { documentExists } from './exists.js';
 export { answerOf, TargetGoneError } from './faults.js';
 export * from './provisioning.js';
 export * from './query.js';

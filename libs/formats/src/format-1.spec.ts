@@ -1,6 +1,5 @@
 import { FORMAT_1 } from './format-1.fixture.js';
-import { changedGeneratedIds } from './index.js';
-import { inspect, optionsOf, read, sourceOf } from './reading.fixture.js';
+import { inspect, read, sourceOf } from './reading.fixture.js';
 
 function source({ name, text }) {
   const opened = sourceOf(text, name);
@@ -18,16 +17,10 @@ it.each(FORMAT_1)('a job in format 1 still gives $title', async (file) => {
 });
 
 it.each(FORMAT_1.filter(({ title }) => title.startsWith('generated')))(
-  'a new job keeps the $title, unless it says that they changed',
+  'a new job gives the $title whatever its mapping',
   async (file) => {
     const ids = idsOf((await read(source(file), { mapping: file.mapping })).outline);
     const plain = idsOf((await read(source(file), { mapping: { generateId: true } })).outline);
     expect(ids).toEqual(plain);
-    const changed = await changedGeneratedIds({
-      ...optionsOf(file),
-      files: [source(file).file],
-      open: () => source(file),
-    });
-    expect(ids.join() !== idsOf(file.documents).join()).toBe(changed);
   },
 );

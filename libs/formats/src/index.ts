@@ -1,6 +1,6 @@
 export { AmbiguousFileError } from './ambiguous-file-error.js';
 export { type Inspection, inspectFiles, type InspectRequest } from './inspect/inspect-files.js';
+export { type FileSample, readStart, sampleFiles, spread } from './inspect/sample.js';
 export { readRowGroups } from './parquet/row-groups.js';
 export { isSplittable, readRecords } from './reader.js';
 export { isNamedParquet } from './registry.js';
-export { changedGeneratedIds } from './inspect/format-1-ids.js';

@@ -51,7 +51,7 @@ export interface ScanCommit {
   options: JobOptions;
   /** `restart` begins a run. `reopen` sends every unfinished task again. `watch` is a later pass of a watcher. */
   kind: 'restart' | 'reopen' | 'watch';
-  outcome: Pick<Job['scan'], 'skippedFiles' | 'error'>;
+  outcome: Omit<Job['scan'], 'number' | 'unfinished'>;
 }
 
 function beginsRun(base: JobView | undefined, kind: ScanCommit['kind']): boolean {

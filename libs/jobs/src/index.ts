@@ -9,6 +9,7 @@ export * from './forget.js';
 export * from './job-transitions.js';
 export * from './job-view.js';
 export * from './leases.js';
+export { JobListing } from './listing.js';
 export * from './originals.js';
 export * from './postponer.js';
 export * from './reconcile.js';

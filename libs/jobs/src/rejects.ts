@@ -1,4 +1,5 @@
 import { fileId, type Reject, type SourceFile } from '#contracts';
+import { hidesFields } from '#mapping';
 import type { FileView } from './file-view.js';
 import type { JobView } from './job-view.js';
 
@@ -21,9 +22,11 @@ export async function rejectedRecords(view: JobView, most?: number): Promise<Rej
   for (const file of rejects.length > 0 ? view.files() : []) {
     if (file.state !== 'done' || file.counts.rejected > 0) files.set(fileId(file.file), file);
   }
+  // Format 1 stored excerpts also for a job that drops fields.
+  const hidden = hidesFields(view.job.spec.mapping) && { excerpt: '', whole: false };
   return rejects
     .flatMap((reject) => {
-      const { offset, reason, excerpt, whole } = reject;
+      const { offset, reason, excerpt, whole } = { ...reject, ...hidden };
       const file = files.get(reject.fileId);
       return file ? { file: file.file, line: lineOf(file, reject), offset, reason, excerpt, whole } : [];
     })

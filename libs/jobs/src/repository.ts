@@ -158,8 +158,12 @@ export class JobRepository {
   }
 
   /** The listing pages and file status of every run that were written at or after a server time. */
-  async readChanges(job: string, since: number): Promise<Versioned<FileStatus | Listing | Listing1>[]> {
-    const found = await this.find({ job, types: ['file', 'listing'], since });
+  async readChanges(
+    job: string,
+    since: number,
+    types = ['file', 'listing'],
+  ): Promise<Versioned<FileStatus | Listing | Listing1>[]> {
+    const found = await this.find({ job, types, since });
     return found.map((stored) => {
       const decode = 'files' in stored.value ? decodeListing : decodeFileStatus;
       return { ...stored, value: decode(stored.value) };

@@ -37,7 +37,7 @@ export function hasFailure({ tasks }: FileView): boolean {
 }
 
 /** Whether a file is sure to have stored nothing. Its counts alone cannot say, as a crash may have lost a checkpoint. */
-function storedNothing({ file, state, counts, tasks }: FileView): boolean {
+export function storedNothing({ file, state, counts, tasks }: FileView): boolean {
   if (file.size === 0) return true;
   if (state !== 'failed' || counts.read > counts.rejected) return false;
   return tasks.every(({ progress }) => {
@@ -48,6 +48,15 @@ function storedNothing({ file, state, counts, tasks }: FileView): boolean {
       !reason.startsWith('File') || (attempt === 0 && progress.claim <= 1 && progress.redeliveries === 0)
     );
   });
+}
+
+/** Whether the job may have stored records from another version of this file, in this run or an earlier one. */
+export function hasChanged(view: JobView, { path, version }: SourceFile): boolean {
+  const last = view.file(path);
+  if (last?.file.version === version) return false;
+  if (last && !storedNothing(last)) return true;
+  const earlier = view.listing.earlier.get(path)?.file;
+  return earlier !== undefined && earlier.version !== version && earlier.size > 0;
 }
 
 /** The broker's reasons say nothing about what a worker did. */
@@ -82,9 +91,7 @@ export function planScan(
       if (moved || listed !== known.listed) plan.updated.push({ ...listed, file });
       continue;
     }
-    const before = last?.file ?? view?.listing.earlier.get(file.path)?.file;
-    const changed = before !== undefined && before.version !== file.version && before.size > 0;
-    if (rules.refuseChanged && changed && !(last && storedNothing(last))) plan.refused.push(file);
+    if (rules.refuseChanged && view && hasChanged(view, file)) plan.refused.push(file);
     else plan.added.push({ file, scan: rules.number, place: placeAfter(known) });
   }
   const unfinished = rules.newRun ? [] : [...(view?.files() ?? [])].filter(({ state }) => state !== 'done');

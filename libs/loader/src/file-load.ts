@@ -53,6 +53,7 @@ export interface LoadParts {
 /** Moves one task's records into the writer, no faster than it, the memory window and the RU cap allow. */
 export class FileLoad implements WriteOwner {
   readonly lowPriority: boolean;
+  readonly hidesText: boolean;
   abandoned = false;
   private readonly ledger: Ledger;
   /** Generated ids never repeat, so they need no order. */
@@ -68,6 +69,7 @@ export class FileLoad implements WriteOwner {
   constructor(private readonly parts: LoadParts) {
     const { spec, lowPriority } = parts.session.job;
     this.lowPriority = lowPriority;
+    this.hidesText = parts.rejects.hidesText;
     this.operation = spec.mode === 'create' ? 'Create' : 'Upsert';
     this.order = spec.mapping.generateId
       ? undefined

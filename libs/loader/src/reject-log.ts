@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { fileId, type FileTask, type Reject } from '#contracts';
+import { fileId, type FileTask, type Mapping, type Reject } from '#contracts';
 import type { JobRepository } from '#jobs';
-import { excerptOf, LIMITS, type Parsed } from '#mapping';
+import { excerptOf, hidesFields, LIMITS, type Parsed } from '#mapping';
 import { Limiter } from '#runtime';
 
 const REASON_CHARACTERS = 1000;
@@ -12,21 +12,29 @@ const MOST_PENDING = 1500;
 export class RejectLog {
   /** Where and why the first was rejected. */
   first?: string;
+  /** A record may hold a field that the job drops, so only its position and reason are stored. */
+  readonly hidesText: boolean;
   private flushing: Promise<unknown> = Promise.resolve();
   private readonly pending: Omit<Reject, 'v' | 'type' | 'id'>[] = [];
 
   constructor(
     private readonly repository: JobRepository,
     private readonly task: FileTask,
-  ) {}
+    mapping: Mapping,
+  ) {
+    this.hidesText = hidesFields(mapping);
+  }
 
   add(record: Parsed, problem: string): void {
     const { job, run, file, part } = this.task;
     const { offset, line, raw } = record;
     const reason = problem.slice(0, REASON_CHARACTERS).toWellFormed();
-    const excerpt = excerptOf(raw);
+    const excerpt = this.hidesText ? '' : excerptOf(raw);
     const whole =
-      raw.length <= LIMITS.excerptBytes && isUtf8(raw) && !('truncated' in record && record.truncated);
+      !this.hidesText &&
+      raw.length <= LIMITS.excerptBytes &&
+      isUtf8(raw) &&
+      !('truncated' in record && record.truncated);
     this.first ??= part ? reason : `line ${line}: ${reason}`;
     this.pending.push({
       job,

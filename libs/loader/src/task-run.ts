@@ -93,7 +93,7 @@ export class TaskRun implements Member, AdmittedFile {
     signal.throwIfAborted();
     records ??= this.read(job);
 
-    const rejects = new RejectLog(session.repository, task);
+    const rejects = new RejectLog(session.repository, task, job.spec.mapping);
     const checkHold = (): void => void (this.delivery.lockHeld() && session.checkLease());
     const load = new FileLoad({
       session,

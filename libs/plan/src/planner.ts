@@ -5,6 +5,7 @@ import { nothingToImport, type ListFilter, type Source, type Sources } from '#so
 import { contentsOf } from './contents.js';
 import { forecastOf } from './forecast.js';
 import type { Listing, Plan, PlanRequest } from './plan.js';
+import { pinnedByJob } from './pinned.js';
 import { EFFORT, sampleFiles, type Effort } from './sampler.js';
 import { inspectTarget, type Destination } from './target.js';
 import { warningsOf } from './warnings.js';
@@ -47,6 +48,7 @@ export async function planImport(
     open: (file) => sources.open(file),
     mapping,
     partitionKey,
+    pinned: destination && (await pinnedByJob(request, source, destination)),
   });
   const options = { mapping: { ...mapping, pinned }, partitionKey };
 

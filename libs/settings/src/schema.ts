@@ -27,12 +27,14 @@ export const GROUPS = {
     priority: { value: 'LEVEL', parse: is.oneOf('low', 'high'), default: 'high', help: 'low lets other clients go first, on accounts with priority-based execution.' },
     maxRejects: { value: 'N', parse: is.integer(0), default: '1000', help: 'Fail a file that has more rejected records than this.' },
     restart: toggle('Load every file again, finished or not.'),
-    reloadChanged: toggle('With generated ids, load a file that has changed, although records may then be stored twice.'),
+    reloadChanged: toggle('With generated ids, load a file that has changed or moved, although records may then be stored twice.'),
+    allowMixedKeys: toggle('Store a record although a document has its id under the same key in another type, such as "7" and 7.'),
     split: { value: 'SIZE', parse: is.byteSize, help: 'Share larger uncompressed JSON Lines files among workers, in up to 64 byte ranges. Order then holds only within a range.' },
     deferIndex: toggle('Load an empty container with indexing off, and restore its policy when the job ends.'),
   },
   'Watching': {
     watch: { value: 'TIME', parse: is.duration, help: 'Keep running, and queue new and changed files this often.' },
+    settle: { value: 'TIME', parse: is.duration, default: '10s', help: 'With --watch, queue a file only once it has stayed unchanged for this long.' },
   },
   'Ingesting': {
     processes: { value: 'N', parse: is.integer(1, 64), default: '1', help: 'Ingest in this many processes, one for each core that you want to use.' },

@@ -6,16 +6,20 @@ const EXCERPT_SHOWN = 160;
 
 export async function runRejects(invocation: Invocation): Promise<number> {
   const { args, settings, logger, streams } = invocation;
-  const { job, rejects, unwritten } = await listRejects({ ...optionsOf(invocation), job: args[0] });
+  const { job, rejects, unwritten, malformedLines } = await listRejects({
+    ...optionsOf(invocation),
+    job: args[0],
+  });
   if (settings.json) {
-    printJson({ job, rejects });
+    printJson({ job, rejects, unwritten, malformedLines });
   } else if (!settings.out) {
     if (rejects.length === 0) logger.info('No rejected records.');
     for (const { file, line, offset, reason, excerpt } of rejects) {
       printLine(`${file}:${line ?? `byte ${offset}`}: ${reason}`);
-      printLine(
-        `    ${excerpt.slice(0, EXCERPT_SHOWN).toWellFormed()}${excerpt.length > EXCERPT_SHOWN ? '…' : ''}`,
-      );
+      if (excerpt)
+        printLine(
+          `    ${excerpt.slice(0, EXCERPT_SHOWN).toWellFormed()}${excerpt.length > EXCERPT_SHOWN ? '…' : ''}`,
+        );
       if (!(await streams.drained())) break;
     }
   }

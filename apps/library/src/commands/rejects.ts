@@ -6,35 +6,49 @@ import { findJobView } from '../find-job.js';
 import type { RejectsOptions, RejectsResult } from '../types.js';
 
 const NEWLINE = Buffer.from('\n');
+const PROBLEMS_SHOWN = 10;
 
-/** Returns how many records could not be had. */
 async function writeOriginals(
   path: string,
   view: JobView,
   rejects: RejectedRecord[],
   context: Context,
-): Promise<number> {
+): Promise<Pick<RejectsResult, 'unwritten' | 'malformedLines'>> {
   const out = await open(path, 'wx').catch((error: unknown) => {
     throw new UsageError(`--out must name a new file: ${messageOf(error)}`);
   });
-  let missing = 0;
+  const { logger } = context;
+  const malformedLines: number[] = [];
+  let [written, unwritten] = [0, 0];
   try {
     const sources = openJobSources(context, view.job.spec);
     for await (const { reject, original, problem } of originalRecords(sources, view.job.spec, rejects)) {
       context.signal?.throwIfAborted();
-      if (original) await out.writev([original, NEWLINE]);
-      else if (missing++ < 10)
-        context.logger.error(`The record at line ${reject.line ?? '?'} is left out: ${problem}`, {
-          file: reject.file.name,
-        });
+      const [record, fields] = [`record at line ${reject.line ?? '?'}`, { file: reject.file.name }];
+      if (!original) {
+        if (unwritten++ < PROBLEMS_SHOWN) logger.error(`The ${record} is left out: ${problem}`, fields);
+        continue;
+      }
+      await out.appendFile(Buffer.concat([original, NEWLINE]));
+      written++;
+      if (problem && malformedLines.push(written) <= PROBLEMS_SHOWN)
+        logger.warn(
+          `Line ${written} of ${path}, the ${record}, cannot be imported as it is. ${problem}`,
+          fields,
+        );
     }
   } finally {
     await out.close();
   }
-  context.logger.info(
-    `Wrote ${formatCount(rejects.length - missing)} of ${formatCount(rejects.length)} records to ${path}.`,
+  logger.info(
+    `Wrote ${formatCount(written)} of ${formatCount(rejects.length)} records to ${path}, as JSON Lines. ` +
+      "Correct them, and import that file with the job's flags for ids, keys and fields.",
   );
-  return missing;
+  if (malformedLines.length > 0)
+    logger.warn(
+      `First rewrite or remove the lines that cannot be imported: ${formatCount(malformedLines.length)} in all, which --json lists.`,
+    );
+  return { unwritten, malformedLines };
 }
 
 export function listRejects(context: Context, { job }: RejectsOptions): Promise<RejectsResult> {
@@ -49,8 +63,6 @@ export function listRejects(context: Context, { job }: RejectsOptions): Promise<
       reason,
       excerpt,
     }));
-    return out
-      ? { job, rejects, unwritten: await writeOriginals(out, view, found, context) }
-      : { job, rejects };
+    return out ? { job, rejects, ...(await writeOriginals(out, view, found, context)) } : { job, rejects };
   });
 }

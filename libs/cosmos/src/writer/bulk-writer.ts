@@ -159,7 +159,7 @@ export class BulkWriter implements LaneHost {
       // One document can spoil a batch, and only an answer of its own may reject it.
       if (!this.singleSender)
         this.cosmos.logger.warn(
-          `Cosmos DB refused a batch, so its records go one by one: ${describe(reply)}`,
+          `Cosmos DB refused a batch, so its records go one by one: ${describeFor(writes, reply)}`,
         );
       this.singleSender ??= new PointSender(this.cosmos, this.target);
       return (await this.singleSender.send(lane.rangeId, writes)) as Answer[];
@@ -178,7 +178,8 @@ export class BulkWriter implements LaneHost {
     }
     if (verdict === 'partition-full') {
       for (const { doc, owner } of writes) {
-        const message = `The logical partition with key ${JSON.stringify(doc.key)} has reached its 20 GB limit.`;
+        const key = owner.hidesText ? 'of a record' : `with key ${JSON.stringify(doc.key)}`;
+        const message = `The logical partition ${key} has reached its 20 GB limit.`;
         owner.fail(new FileError('PartitionFull', `${message} Load it into a container with a finer key.`));
       }
       return;
@@ -196,7 +197,7 @@ export class BulkWriter implements LaneHost {
       Math.max(...writes.map((write) => write.limitedRetries++)) >= MAX_LIMITED_RETRIES
     ) {
       throw new Error(
-        `Cosmos DB keeps failing a write: ${describe(answer)} For an emulator, try --writer sdk.`,
+        `Cosmos DB keeps failing a write: ${describeFor(writes, answer)} For an emulator, try --writer sdk.`,
       );
     }
     if (verdict === 'check-target' || verdict === 'reroute') await this.checkTarget();
@@ -249,7 +250,13 @@ function fail(writes: Write[], error: Error): void {
   for (const { owner } of writes) owner.fail(error);
 }
 
-function problemOf({ operation }: Write, answer: Answer): string {
-  if (operation === 'Read' || answer.statusCode === 409) return 'Another document has the same unique key.';
-  return `Cosmos DB refused it: ${describe(answer)}`;
+/** The service's own message may quote a document. */
+function describeFor(writes: Write[], answer: Answer): string {
+  return describe(writes.some(({ owner }) => owner.hidesText) ? { ...answer, message: undefined } : answer);
+}
+
+function problemOf(write: Write, answer: Answer): string {
+  if (write.operation === 'Read' || answer.statusCode === 409)
+    return 'Another document has the same unique key.';
+  return `Cosmos DB refused it: ${describeFor([write], answer)}`;
 }

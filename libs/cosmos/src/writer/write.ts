@@ -18,6 +18,8 @@ export interface Write {
 /** Whoever waits for some writes: in practice, one file. */
 export interface WriteOwner {
   readonly lowPriority: boolean;
+  /** Messages must quote nothing from its documents, whose id or key may come from a dropped field. */
+  readonly hidesText?: boolean;
   /** Once true, its writes that have not been sent are dropped without an answer. */
   readonly abandoned: boolean;
   /** Asked just before its writes are sent. When it returns false, the owner is abandoned. */

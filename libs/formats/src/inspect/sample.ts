@@ -54,7 +54,12 @@ function bounded(source: ByteSource): ByteSource {
   };
 }
 
-async function readStart(source: ByteSource, options: ReadOptions, mostBytes: number): Promise<FileSample> {
+/** A file's first records, up to about this many bytes of them. */
+export async function readStart(
+  source: ByteSource,
+  options: ReadOptions,
+  mostBytes: number,
+): Promise<FileSample> {
   const records: Parsed[] = [];
   let bytes = 0;
   const isParquet = isNamedParquet(source.file.name, options.mapping);

@@ -1,0 +1,90 @@
+import type { KeyValue, Mapping, SourceFile } from '#contracts';
+import { booleanOf, hidesFields, type Doc } from '#mapping';
+import { printable, UsageError } from '#runtime';
+import { identityText, type ContainerProbe, type Rival } from './container-probe.js';
+
+const OTHER_MAPPINGS = 3;
+
+/** What the same cell becomes under another `--types`. */
+function otherTypes(value: KeyValue): KeyValue[] {
+  if (value === null) return [''];
+  if (typeof value === 'object') return [];
+  if (typeof value !== 'string') return [String(value)];
+  if (value === '') return [null];
+  const truth = booleanOf(value.trim());
+  const number = /\d/.test(value) ? Number(value) + 0 : NaN;
+  return [...(Number.isFinite(number) ? [number] : []), ...(truth ? [truth === 'true'] : [])];
+}
+
+/** Every key that has another type at one level or more. */
+function otherKeys(key: readonly KeyValue[], paths: readonly string[]): KeyValue[][] {
+  const choices = key.map((value, level) => [value, ...(paths[level] === '/id' ? [] : otherTypes(value))]);
+  const keys = choices.reduce<KeyValue[][]>(
+    (starts, values) => starts.flatMap((start) => values.map((value) => [...start, value])),
+    [[]],
+  );
+  return keys.slice(1);
+}
+
+function typeOf(value: KeyValue): string {
+  return value === null ? 'null' : typeof value;
+}
+
+function differingLevel({ ours, theirs }: Rival): number {
+  return ours.key.findIndex((value, level) => typeOf(value) !== typeOf(theirs.key[level]));
+}
+
+function mixedKeysError(rival: Rival, paths: readonly string[], mapping: Mapping): UsageError {
+  const level = differingLevel(rival);
+  const [ours, theirs] = [rival.ours.key[level], rival.theirs.key[level]];
+  const example = hidesFields(mapping)
+    ? ''
+    : ` The id ${JSON.stringify(rival.ours.id)} is stored under ${JSON.stringify(theirs)}, and would now go under ${JSON.stringify(ours)}.`;
+  const type = theirs === null ? 'number' : typeOf(theirs);
+  return new UsageError(
+    printable(
+      `The container holds these ids with the key ${paths[level]} as ${typeOf(theirs)}, and this load has it as ` +
+        `${typeOf(ours)}, so each record would be stored twice.${example} To keep the stored type, give the key's field ` +
+        `--types FIELD:${type}. To change it, load a new container. To store both, add --allow-mixed-keys.`,
+    ),
+  );
+}
+
+/** The types of earlier jobs, and none, for the spellings that a converted key no longer shows, such as `007`. */
+async function otherMappings(probe: ContainerProbe, mapping: Mapping): Promise<Mapping[]> {
+  const textOf = (types: Mapping['types'] = []): string => JSON.stringify(types);
+  const earlier = (await probe.earlierJobs()).map(({ spec }) => spec.mapping.types);
+  const distinct = new Map([undefined, ...earlier].map((types) => [textOf(types), types]));
+  distinct.delete(textOf(mapping.types));
+  return [...distinct.values()].slice(0, OTHER_MAPPINGS).map((types) => ({ ...mapping, types }));
+}
+
+/** Throws a `UsageError` where stored documents have the sample's ids under a key of another type. */
+export async function checkKeyTypes(
+  probe: ContainerProbe,
+  paths: readonly string[],
+  { files, sample, mapping }: { files: readonly SourceFile[]; sample: readonly Doc[]; mapping: Mapping },
+): Promise<void> {
+  const guessed = sample.flatMap((ours) =>
+    otherKeys(ours.key, paths).map((key) => ({ ours, theirs: { id: ours.id, key } })),
+  );
+  const check = async (rivals: Rival[]): Promise<void> => {
+    const double = await probe.findDouble(rivals);
+    if (double) throw mixedKeysError(double, paths, mapping);
+  };
+  await check(guessed);
+  // Text has lost nothing of its spelling.
+  if (sample.every(({ key }) => key.every((value) => typeof value === 'string'))) return;
+  const tried = new Set(guessed.map(({ theirs }) => identityText(theirs)));
+  for (const other of await otherMappings(probe, mapping)) {
+    const rivals = await probe.rivals(files, mapping, other);
+    await check(
+      rivals.filter(
+        (rival) =>
+          rival.ours.id === rival.theirs.id &&
+          differingLevel(rival) >= 0 &&
+          !tried.has(identityText(rival.theirs)),
+      ),
+    );
+  }
+}

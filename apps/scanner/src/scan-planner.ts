@@ -1,0 +1,102 @@
+import type { Mapping } from '#contracts';
+import { planScanOf, type JobView, type ScanCommit, type ScanPlan } from '#jobs';
+import { sleep, type Logger } from '#runtime';
+import { nothingToImport, type Source, type Sources } from '#sources';
+import { describeRefusals } from './refusals.js';
+import type { ScanRequest } from './scan-request.js';
+import { Screening, type ScreeningInput } from './screening.js';
+import { Settling } from './settling.js';
+import { addSkipped, listSource, type SourceListing } from './source-listing.js';
+
+/** A scan that is ready to be committed. */
+export interface PlannedScan extends Omit<ScanCommit, 'options'> {
+  mapping: Mapping;
+}
+
+/** A listing, and what it would change if all its new files passed the checks. */
+export interface ListedScan extends Pick<ScanCommit, 'base' | 'kind' | 'plan'> {
+  listing: SourceListing;
+}
+
+/** Decides what the scans of one request queue. It only reads, and remembers what a watcher's next pass needs. */
+export class ScanPlanner {
+  readonly source: Source;
+  private readonly screening: Screening;
+  private readonly settling?: Settling;
+
+  constructor(
+    private readonly request: ScanRequest,
+    sources: Sources,
+    private readonly signal: AbortSignal,
+    private readonly logger: Logger,
+  ) {
+    this.source = sources.resolve(request.source);
+    this.screening = new Screening(request, sources);
+    this.settling = request.settleMs ? new Settling(request.settleMs) : undefined;
+  }
+
+  /** Where new files have to settle, it waits once and lists again. Those that are still changing are left for later. */
+  async list(base: JobView | undefined, kind: ScanCommit['kind']): Promise<ListedScan> {
+    for (let waited = false; ; waited = true) {
+      const listedAt = performance.now();
+      const scan = await this.listOnce(base, kind);
+      const { plan, listing } = scan;
+      const fresh = plan.added.map(({ file }) => file);
+      const { unsettled, waitMs = 0 } = this.settling?.observe(fresh, listedAt) ?? {};
+      if (!unsettled?.size) return scan;
+      if (waited) {
+        for (const { name } of unsettled) addSkipped(listing, { file: name, reason: 'still changing' });
+        return { ...scan, plan: { ...plan, added: plan.added.filter(({ file }) => !unsettled.has(file)) } };
+      }
+      await sleep(waitMs, this.signal);
+      this.signal.throwIfAborted();
+    }
+  }
+
+  async screen(
+    { base, kind, plan: listed, listing }: ListedScan,
+    target: Pick<ScreeningInput, 'partitionKey' | 'probe'>,
+  ): Promise<PlannedScan> {
+    const fresh = listed.added.map(({ file }) => file);
+    const { mapping, hasTtl, refusals } = await this.screening.screen({
+      ...target,
+      base,
+      fresh,
+      listed: listing.files,
+    });
+    const paths = new Set(refusals.map(({ file }) => file.path));
+    const plan: ScanPlan = {
+      ...listed,
+      added: listed.added.filter(({ file }) => !paths.has(file.path)),
+      refused: [...listed.refused, ...refusals.map(({ file }) => file)],
+    };
+    const changed = listed.refused.map((file) => ({ kind: 'changed' as const, file }));
+    const outcome = {
+      skippedFiles: listing.skippedFiles,
+      skipped: listing.skipped.length > 0 ? listing.skipped : undefined,
+      hasTtl: hasTtl || (kind === 'restart' ? undefined : base?.job.scan.hasTtl),
+      error: describeRefusals([...changed, ...refusals]),
+    };
+    return { base, kind, plan, mapping, outcome };
+  }
+
+  private async listOnce(base: JobView | undefined, kind: ScanCommit['kind']): Promise<ListedScan> {
+    const { include, exclude, mapping, reloadChanged, watch } = this.request;
+    const listing = await listSource(
+      this.source,
+      { include, exclude },
+      ({ file, reason }) => this.logger.debug(`Skipped: ${reason}`, { file }),
+      this.signal,
+    );
+    if (listing.files.length === 0 && !watch) {
+      const [first] = listing.skipped;
+      throw nothingToImport(
+        this.source,
+        listing.skippedFiles,
+        first && { file: first.examples[0], reason: first.reason },
+      );
+    }
+    const plan = planScanOf(base, listing.files, kind, mapping.generateId === true && !reloadChanged);
+    return { base, kind, plan, listing };
+  }
+}

@@ -1,0 +1,116 @@
+import { isDeepStrictEqual } from 'node:util';
+import { fileId, type Mapping, type PartitionKeyDefinition, type SourceFile } from '#contracts';
+import { inspectFiles } from '#formats';
+import type { JobListing, JobView } from '#jobs';
+import { Limiter, printable, UsageError } from '#runtime';
+import type { Sources } from '#sources';
+import type { ContainerProbe } from './container-probe.js';
+import { findDoubles } from './generated-ids.js';
+import { checkKeyTypes } from './key-types.js';
+import type { Refusal } from './refusals.js';
+import type { ScanRequest } from './scan-request.js';
+
+const FILES_AT_ONCE = 4;
+
+export interface ScreeningInput {
+  partitionKey: PartitionKeyDefinition;
+  /** Undefined where the scan is to create the container. */
+  probe?: ContainerProbe;
+  base?: JobView;
+  /** All the source's files, and those of them that the scan would queue. */
+  listed: readonly SourceFile[];
+  fresh: readonly SourceFile[];
+}
+
+export interface Screened {
+  /** With what the job must pin. */
+  mapping: Mapping;
+  hasTtl: boolean;
+  refusals: Refusal[];
+}
+
+/** The checks that one request's files pass before they are queued. */
+export class Screening {
+  /** By version, so that a watcher does not read a refused file on every pass. */
+  private refused = new Map<string, Refusal>();
+  private readonly listings = new Map<string, JobListing>();
+
+  constructor(
+    private readonly request: ScanRequest,
+    private readonly sources: Pick<Sources, 'open'>,
+  ) {}
+
+  /**
+   * Throws a `UsageError` where the load would go wrong. A watched job that exists has nobody at its terminal, so there
+   * it refuses just the files that are at fault.
+   */
+  async screen(input: ScreeningInput): Promise<Screened> {
+    const { request } = this;
+    const { probe, base, listed } = input;
+    const job = base?.job.forgotten ? undefined : base?.job;
+    const pinned = job?.spec.mapping.pinned;
+    const mapping = { ...request.mapping, pinned };
+    const remembered = input.fresh.flatMap((file) => this.refused.get(fileId(file)) ?? []);
+    const fresh = without(input.fresh, remembered);
+    const screened = await (request.watch && job
+      ? this.checkLeniently({ ...input, fresh }, mapping)
+      : this.check({ ...input, fresh }, mapping));
+    if (probe && mapping.generateId && !request.reloadChanged) {
+      const search = { probe, base, listed, mapping: screened.mapping, listings: this.listings };
+      const doubles = await findDoubles({ ...search, fresh: without(fresh, screened.refusals) });
+      screened.refusals = [...screened.refusals, ...doubles];
+    }
+    const refusals = [...remembered, ...screened.refusals];
+    // What has been pinned since may let a file pass.
+    const stands = isDeepStrictEqual(screened.mapping.pinned, pinned);
+    this.refused = new Map(stands ? refusals.map((refusal) => [fileId(refusal.file), refusal]) : []);
+    return { ...screened, refusals };
+  }
+
+  private async check(
+    { partitionKey, probe, listed, fresh }: ScreeningInput,
+    given: Mapping,
+  ): Promise<Screened> {
+    const open: Sources['open'] = (file) => this.sources.open(file);
+    const { pinned, sample, hasTtl } = await inspectFiles({
+      files: listed,
+      fresh,
+      open,
+      mapping: given,
+      partitionKey,
+    });
+    const mapping = { ...given, pinned };
+    if (probe && !this.request.allowMixedKeys)
+      await checkKeyTypes(probe, partitionKey.paths, { files: fresh, sample, mapping });
+    return { mapping, hasTtl, refusals: [] };
+  }
+
+  private async checkLeniently(input: ScreeningInput, mapping: Mapping): Promise<Screened> {
+    const attempt = (files: readonly SourceFile[]): Promise<Screened> =>
+      this.check({ ...input, listed: files, fresh: files }, mapping).catch((error: unknown) => {
+        if (!(error instanceof UsageError)) throw error;
+        return { mapping, hasTtl: false, refusals: files.map((file) => refusalOf(file, error)) };
+      });
+    const together = await attempt(input.fresh);
+    if (together.refusals.length <= 1) return together;
+    const limiter = new Limiter(FILES_AT_ONCE);
+    const alone = await Promise.all(input.fresh.map((file) => limiter.run(() => attempt([file]))));
+    const refusals = alone.flatMap((each) => each.refusals);
+    const rest = await attempt(without(input.fresh, refusals));
+    return { ...rest, refusals: [...refusals, ...rest.refusals] };
+  }
+}
+
+function refusalOf(file: SourceFile, { message }: Error): Refusal {
+  const prefix = `${printable(file.name)}: `;
+  return {
+    kind: 'check',
+    file,
+    message: message.startsWith(prefix) ? message.slice(prefix.length) : message,
+  };
+}
+
+function without(files: readonly SourceFile[], refusals: readonly Refusal[]): SourceFile[] {
+  const paths = new Set(refusals.map(({ file }) => file.path));
+  return files.filter(({ path }) => !paths.has(path));
+}
