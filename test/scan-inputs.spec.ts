@@ -1,5 +1,6 @@
 import { appendFileSync, cpSync, readFileSync, renameSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import * as library from '#library';
 import { until } from './support/cli-process.js';
@@ -55,6 +56,7 @@ describe('--generate-id', () => {
     ['renamed in storage', 'in', () => moveAsBlob('in/a.jsonl', 'in/b.jsonl')],
     ['moved with its folder', 'done', () => renameSync(at('in'), at('done'))],
     ['moved with its folder in storage', 'done', () => moveAsBlob('in/a.jsonl', 'done/a.jsonl')],
+    ['compressed', 'in', () => write('in/a.jsonl.gz', gzipSync(rows(1, 2))) && rmSync(at('in/a.jsonl'))],
     ['copied', 'in', () => cpSync(at('in/a.jsonl'), at('in/b.jsonl'))],
   ])('a loaded file that is %s is refused, until --reload-changed', async (_title, source, move) => {
     write('in/a.jsonl', rows(1, 2));
@@ -62,7 +64,7 @@ describe('--generate-id', () => {
     move();
     write(`${source}/new.jsonl`, rows(3, 4));
     expect(await load(source, generated)).toMatchObject(
-      refused(/another path: [ab]\.jsonl \(as .*in\/a\.jsonl.*--reload-changed/),
+      refused(/another path: [ab]\.jsonl(\.gz)? \(as .*in\/a\.jsonl.*--reload-changed/),
     );
     expect(values('n')).toEqual([1, 2, 3, 4]);
     expect(await load(source, { ...generated, reloadChanged: true })).toMatchObject(COMPLETED);

@@ -76,10 +76,11 @@ export class ContainerProbe {
   documentsAs(file: SourceFile, as: SourceFile, mapping: Mapping, bytes: number): Promise<Doc[]> {
     const source = this.sources.open(file);
     const options = { mapping, partitionKey: this.target.partitionKey };
-    return readStart({ file: as, read: (start, end) => source.read(start, end) }, options, bytes).then(
-      documentsOf,
-      noneIfUnreadable,
-    );
+    return readStart(
+      { file: { ...as, size: file.size }, read: (start, end) => source.read(start, end) },
+      options,
+      bytes,
+    ).then(documentsOf, noneIfUnreadable);
   }
 
   private async sample(files: readonly SourceFile[], mapping: Mapping): Promise<Map<string, Identity>> {

@@ -19,23 +19,22 @@ const FILES_AT_ONCE = 8;
 const GLANCE = { bytes: 4096, records: 2 };
 const CLOSE_LOOK = { bytes: 4 * 1024 * 1024, records: 8 };
 
-/** Besides its size, what a file may keep when it is moved, the most telling first. A local file keeps its version. */
-const TRAITS: ((file: SourceFile) => string)[] = [
-  ({ version }) => version,
-  ({ name }) => name,
-  ({ name }) => basename(name),
-  () => '',
-];
+/** What a file may keep when it is moved or compressed, the most telling first. A local file keeps its version. */
+function keysOf({ path, name, size, version }: SourceFile): string[] {
+  const stem = path.replace(/\.(gz|gzip|zst|zstd)$/i, '');
+  const traits = [`${size} ${version}`, stem, `${size} ${name}`, `${size} ${basename(name)}`, size];
+  return traits.map((trait, index) => `${index} ${trait}`);
+}
 
-/** Loaded files by size and trait. Each list is short, and has the files that left the source first, then the newest. */
+/** Loaded files by the traits that they share with new ones. Each list is short, and has the files that left the source first, then the newest. */
 class Candidates {
   private readonly lists = new Map<string, Candidate[]>();
 
-  constructor(histories: readonly LoadHistory[], sizes: ReadonlySet<number>, listed: ReadonlySet<string>) {
+  constructor(histories: readonly LoadHistory[], wanted: ReadonlySet<string>, listed: ReadonlySet<string>) {
     const all = histories.flatMap((history) =>
       history
         .files()
-        .filter(({ size }) => sizes.has(size))
+        .filter((file) => file.size > 0 && keysOf(file).some((key) => wanted.has(key)))
         .reverse()
         .map((file) => ({ file, history })),
     );
@@ -52,10 +51,6 @@ class Candidates {
     const lists = keysOf(file).map((key) => this.lists.get(key)?.slice(0, most) ?? []);
     return [...new Set(lists.flat())].filter((other) => other.file.path !== file.path).slice(0, most);
   }
-}
-
-function keysOf(file: SourceFile): string[] {
-  return TRAITS.map((trait, index) => `${file.size} ${index} ${trait(file)}`);
 }
 
 /** The same bytes in `day=1/` and `day=2/` are different records. */
@@ -91,8 +86,11 @@ export async function findMoved(
   files: readonly SourceFile[],
   listed: readonly SourceFile[],
 ): Promise<Refusal[]> {
-  const sizes = new Set(files.map(({ size }) => size));
-  const candidates = new Candidates(histories, sizes, new Set(listed.map(({ path }) => path)));
+  const candidates = new Candidates(
+    histories,
+    new Set(files.flatMap(keysOf)),
+    new Set(listed.map(({ path }) => path)),
+  );
   const suspects = files.filter((file) => candidates.of(file, 2).length > 0);
   const most = 1 + Math.floor(COMPARISONS / suspects.length);
   const limiter = new Limiter(FILES_AT_ONCE);
