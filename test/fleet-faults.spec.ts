@@ -170,10 +170,9 @@ scenario(
     const retry = (means) => retryDeadFiles(letters, broker, (address) => account.repository(address), means);
     const killed = new Dispatcher({ send: () => Promise.reject(new Error('killed')) }, queue);
     await expect(retry({ cosmos: account.cosmos, dispatcher: killed })).rejects.toThrow('killed');
-    expect(p.bus.counts('files').deadLetters).toBe(1);
-    expect(await retry(await p.means())).toEqual({ retried: 0, obsolete: 1 });
+    expect(await retry(await p.means())).toMatchObject({ retried: 0 });
     expect(await p.ended(job)).toMatchObject({ state: 'completed', created: 30 });
-    expect(p.bus.counts('files').deadLetters).toBe(0);
+    await until(() => p.bus.counts('files').deadLetters === 0);
   },
 );
 

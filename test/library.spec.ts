@@ -71,6 +71,12 @@ it.each([
   expect(error.message).toContain(message);
 });
 
+it('ends a call with the error of an async callback', async () => {
+  const onProgress = () => Promise.reject(new Error('from the callback'));
+  const options = { ...load('callback', 3000), maxRu: 400, progressIntervalMs: 10, onProgress };
+  await expect(library.importFiles(options)).rejects.toThrow('from the callback');
+});
+
 it('leaves the logger of a Nest program around it as it was', async () => {
   const lines = [];
   NestLogger.overrideLogger({

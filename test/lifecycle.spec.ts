@@ -165,6 +165,8 @@ scenario(
     expect([...(await p.view(job)).files()]).toMatchObject([
       { error: { reason: 'MaxDeliveryCountExceeded' } },
     ]);
+    // The old run's letter no longer stands for anything.
+    await until(() => p.bus.counts('files').deadLetters === 1);
   },
   { bus: { maxDeliveries: 2 } },
 );

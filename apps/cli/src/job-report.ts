@@ -41,7 +41,7 @@ function summaryRows(summary: JobSummary): (string[] | false)[] {
         'Now',
         summary.via === 'import'
           ? 'no worker; if its import has stopped, run that command again'
-          : 'no ingester is working on it',
+          : 'no worker is reporting; check that an ingester and a tracker are running',
       ],
     summary.secondsLeft !== undefined && ['Left', `about ${formatDuration(summary.secondsLeft)}`],
     summary.maxRu !== undefined && ['Cap', `${formatCount(summary.maxRu)} RU/s`],

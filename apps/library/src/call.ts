@@ -50,6 +50,19 @@ export function forCaller(error: unknown, options: object): unknown {
   return error;
 }
 
+/** The options, with callbacks that report an error which they throw later, as async functions do. */
+function watchCallbacks<Options extends object>(
+  options: Options,
+  onError: (error: unknown) => void,
+): Options {
+  const watched = Object.entries(options).flatMap(([name, callback]) => {
+    if (!/^on[A-Z]/.test(name) || typeof callback !== 'function') return [];
+    const call = callback as (value: unknown) => unknown;
+    return [[name, (value: unknown) => void Promise.resolve(call(value)).catch(onError)]];
+  });
+  return { ...options, ...(Object.fromEntries(watched) as object) };
+}
+
 /** Checks the options, and only then loads what does the work. */
 export async function call<Options extends CommonOptions, Result>(
   command: CommandName,
@@ -57,12 +70,18 @@ export async function call<Options extends CommonOptions, Result>(
   extras: Extras,
   load: () => Promise<(context: Context, options: Options) => Promise<Result>>,
 ): Promise<Result> {
+  const failure = new AbortController();
   try {
     const context = contextOf(command, options, extras);
-    return await (
-      await load()
-    )(context, options);
+    const signal = context.signal ? AbortSignal.any([context.signal, failure.signal]) : failure.signal;
+    const run = await load();
+    const result = await run(
+      { ...context, signal },
+      watchCallbacks(options, (error) => failure.abort(error)),
+    );
+    failure.signal.throwIfAborted();
+    return result;
   } catch (error) {
-    throw forCaller(error, options);
+    throw failure.signal.aborted ? failure.signal.reason : forCaller(error, options);
   }
 }

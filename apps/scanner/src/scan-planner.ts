@@ -90,11 +90,14 @@ export class ScanPlanner {
     );
     if (listing.files.length === 0 && !watch) {
       const [first] = listing.skipped;
-      throw nothingToImport(
+      const error = nothingToImport(
         this.source,
         listing.skippedFiles,
         first && { file: first.examples[0], reason: first.reason },
       );
+      const id = base?.job.open && base.job.job;
+      if (id) error.message += ` Job ${id} is unfinished; "cosmos-ingest cancel ${id}" ends it.`;
+      throw error;
     }
     const plan = planScanOf(base, listing.files, kind, mapping.generateId === true && !reloadChanged);
     return { base, kind, plan, listing };

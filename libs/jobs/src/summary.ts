@@ -7,6 +7,7 @@ function stateOf(
   { files, filesByState }: Pick<Summary, 'files' | 'filesByState'>,
   current: boolean,
 ): Summary['state'] {
+  if (job.forgotten) return 'cancelled';
   if (job.control !== 'run')
     return ({ pause: 'paused', halt: 'failed', cancel: 'cancelled' } as const)[job.control];
   if (job.scan.unfinished) return job.scan.error ? 'failed' : 'scanning';

@@ -49,7 +49,7 @@ export const GROUPS = {
     cosmosEndpoint: { value: 'URL', env: 'COSMOS_ENDPOINT', parse: is.httpUrl, help: 'The account’s URL.' },
     cosmosKey: { value: 'KEY', env: 'COSMOS_KEY', parse: is.accountKey, help: 'A read-write key. Without it, Entra ID is used.' },
     cosmosConnectionString: { value: 'STRING', env: 'COSMOS_CONNECTION_STRING', parse: is.cosmosConnection, help: 'In place of the URL and the key.' },
-    database: { value: 'NAME', env: 'COSMOS_DATABASE', parse: is.resourceName, help: 'The database. Without it, services and status look in every database.' },
+    database: { value: 'NAME', env: 'COSMOS_DATABASE', parse: is.resourceName, help: 'The database. Without it, status and the tracker look for jobs in every database. An ingester loads whatever is queued.' },
     statusContainer: { value: 'NAME', parse: is.resourceName, default: 'import-status', help: 'The container, in the same database, that holds the jobs’ status.' },
     requestTimeout: { value: 'TIME', parse: is.duration, default: '15s', help: 'Send a request again when it has had no reply for this long.' },
   },

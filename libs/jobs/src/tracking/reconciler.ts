@@ -1,11 +1,11 @@
 import { decodeEvent, UnsupportedFormatError, type Job, type JobEvent } from '#contracts';
 import { answerOf } from '#cosmos';
-import type { Broker, DeadLetter } from '#queue';
+import type { Broker } from '#queue';
 import { repeat, UsageError, type Logger } from '#runtime';
 import type { Dispatcher } from '../dispatcher.js';
 import { isPostponable } from '../postponer.js';
 import type { JobRepository } from '../repository.js';
-import { deadFileOf, failureOf } from '../retry.js';
+import { deadFileOf, failureOf, isObsoleteLetter, removeObsoleteLetters, type DeadFile } from '../retry.js';
 import { progressOf, statusOf } from '../task-transitions.js';
 import type { TrackedJob } from './tracked-job.js';
 import type { Tracker } from './tracker.js';
@@ -119,22 +119,32 @@ export class Reconciler {
     }
   }
 
-  /** A file that ran out of deliveries or expired sends no event, yet must show as failed. Returns how many letters there are. */
+  /**
+   * A file that ran out of deliveries or expired sends no event, yet must show as failed. And a letter whose file
+   * has since been retried, replaced or loaded is removed. Returns how many letters there were.
+   */
   private async noteDeadFiles(): Promise<number> {
+    const { broker, tracker } = this.parts;
+    const views = [...tracker.jobs.values()].map(({ view }) => view);
     const noted = new Set<string>();
     let count = 0;
-    for await (const letter of this.parts.broker.peekDeadLetters('files')) {
+    let anyObsolete = false;
+    for await (const peeked of broker.peekDeadLetters('files')) {
       count++;
+      const letter = deadFileOf(peeked);
+      const { task } = letter;
+      anyObsolete ||= task !== undefined && views.some((view) => isObsoleteLetter(task, view));
       const key = `${letter.id} ${letter.enqueuedAt.getTime()}`;
       if (this.noted.has(key) || (await this.noteDeadFile(letter).catch(unlessPostponable))) noted.add(key);
     }
     this.noted = noted;
+    if (anyObsolete) await removeObsoleteLetters(broker, views);
     return count;
   }
 
   /** False where the job does not show the letter's epoch yet. */
-  private async noteDeadFile(letter: DeadLetter): Promise<boolean> {
-    const { task } = deadFileOf(letter);
+  private async noteDeadFile(letter: DeadFile): Promise<boolean> {
+    const { task } = letter;
     if (!task) return true;
     const job = await this.parts.tracker.track(task.address, task.job);
     if (!job || job.view.job.epoch < task.epoch) return false;

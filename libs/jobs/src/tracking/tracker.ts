@@ -71,7 +71,7 @@ export class Tracker {
       return { kind: 'done' };
     } catch (error) {
       if (isPostponable(error)) return this.postponer.postpone(id, body, error, this.leaving.signal);
-      if (!this.parted.signal.aborted) this.handleError(error as Error);
+      this.handleError(error as Error);
       return this.leaving.signal.aborted
         ? { kind: 'hand-back', next: { id: `${id.slice(0, 100)}+`, body } }
         : { kind: 'retry' };
@@ -131,6 +131,8 @@ export class Tracker {
   }
 
   handleError(error: Error): void {
+    // Its connections are closed by now, which fails whatever was under way.
+    if (this.parted.signal.aborted) return;
     if (!(error instanceof AccessError))
       return this.parts.logger.warn(`Cannot update the status: ${messageOf(error)}`);
     this.leave();
