@@ -12,12 +12,13 @@ import { cpu } from './suites/cpu.js';
 import { files } from './suites/files.js';
 import { formats } from './suites/formats.js';
 import { memory } from './suites/memory.js';
+import { order } from './suites/order.js';
 import { read } from './suites/read.js';
 import { ru } from './suites/ru.js';
 import { startup } from './suites/startup.js';
 import { variants } from './suites/variants.js';
 
-const SUITES: Suite[] = [cpu, formats, variants, ru, memory, files, startup, read];
+const SUITES: Suite[] = [cpu, formats, variants, order, ru, memory, files, startup, read];
 
 function positive(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a positive number.');

@@ -70,6 +70,10 @@ describe.each([
     );
   });
 
+  it('tells the ingester how much temporary disk it has', () => {
+    expect(variablesIn(read(`${folder}/ingester.${ending}`))).toContain('INGEST_TEMP_DISK');
+  });
+
   it('names no variable in any other file, and no key at all', () => {
     const files = readdirSync(join(ROOT, folder));
     const checked = [shared, ...Object.keys(SERVICES).map((name) => `${name}.${ending}`)];

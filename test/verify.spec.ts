@@ -78,8 +78,8 @@ beforeAll(async () => {
       record('shared', 'a'),
       '{ "v": [1.0, "\\u00e9", 1e2], "pk": "p", "id": "spelled", "_ts": 5 }',
       '{"id":"big","pk":"p","v":9007199254740993}',
-      { ...record('twice', 3), ttl: 'refused by the service' },
       record('twice', 2),
+      { ...record('twice', 3), ttl: 'refused by the service' },
       ...range(250).map((n) => `broken ${n}`),
     ]),
   );
@@ -126,7 +126,7 @@ describe('a job with repeats, rejects and other data beside it', () => {
     const view = await underUpheaval('import-status', () => viewOf('mixed'));
     expect(view.summary()).toMatchObject({ state: 'completed', files: 4, read: 660, rejected: 251 });
     const rejects = await underUpheaval('import-status', () => rejectedRecords(view));
-    expect(rejects.map(({ line }) => line)).toEqual([5, ...range(250).map((n) => 7 + n)]);
+    expect(rejects.map(({ line }) => line)).toEqual([6, ...range(250).map((n) => 7 + n)]);
   });
 
   it('does not verify while an earlier file has won, in a sample either', async () => {
@@ -167,7 +167,7 @@ describe('a job with repeats, rejects and other data beside it', () => {
     const findings = [
       { kind: 'missing', id: 'zipped', file: 'b.json.gz', line: 7 },
       { kind: 'missing', id: 'q321', file: 'd.parquet', line: 322 },
-      { kind: 'different', id: 'twice', file: 'a.jsonl', line: 6, field: '/v', source: '2', stored: '1' },
+      { kind: 'different', id: 'twice', file: 'a.jsonl', line: 5, field: '/v', source: '2', stored: '1' },
       {
         kind: 'different',
         id: 'row2',

@@ -49,7 +49,7 @@ export function settingsPage(): string {
     '| 0 | Everything is stored |',
     '| 1 | Failed, cancelled or stopped |',
     '| 2 | Wrong usage or settings |',
-    '| 3 | Finished, with rejected records |',
+    '| 3 | Finished, but some records were not stored: they were rejected, or [differ from another with their id](order.md#records-that-differ) |',
     '',
     ...(Object.keys(GROUPS) as GroupName[]).flatMap(section),
   ].join('\n');

@@ -30,7 +30,7 @@ function documentSizes(body: Buffer): number[] {
 }
 
 /**
- * Answers batches as the sandbox would for new, fully indexed documents, but only counts them. It throttles
+ * Answers batches as the sandbox would for fully indexed documents, but only counts them. It throttles
  * operations and never a whole request: on that, `items.bulk` throws away its results from other partitions.
  */
 export class BatchCounter {
@@ -43,6 +43,7 @@ export class BatchCounter {
     private readonly container: Container,
     private readonly ration: SinkSpec['ration'],
     private readonly onFirstWrite: () => void,
+    private readonly replaces = false,
   ) {}
 
   serve(request: GatewayRequest): Reply {
@@ -62,11 +63,11 @@ export class BatchCounter {
     const results = sizes.map((bytes) => {
       if (rationed && (retryAfterMs ||= range.bucket.wait(now)))
         return `{"statusCode":429,"subStatusCode":3200,"requestCharge":0,"retryAfterMilliseconds":${retryAfterMs}}`;
-      const charge = writeCharge(bytes, 1, false);
+      const charge = writeCharge(bytes, 1, this.replaces);
       range.bucket.spend(charge);
       total += charge;
       const version = 1e11 + this.accepted + accepted++;
-      return `{"statusCode":201,"requestCharge":${charge},"eTag":"\\"0a00c5f1-0000-0d00-0000-${version}\\""}`;
+      return `{"statusCode":${this.replaces ? 200 : 201},"requestCharge":${charge},"eTag":"\\"0a00c5f1-0000-0d00-0000-${version}\\""}`;
     });
     this.accepted += accepted;
     second.accepted += accepted;

@@ -11,6 +11,8 @@ export interface SinkSpec {
   ration?: { ru: number; seconds: number; change?: { atSecond: number; ru: number } };
   /** Answers no batch for `seconds`, once it has accepted this many documents. */
   stall?: { afterDocuments: number; seconds: number };
+  /** Answers each write as one that replaced a document. */
+  reload?: boolean;
   /** Leaves batches to the sandbox too, which stores the documents. */
   store?: boolean;
   /** Also runs the sandbox's Service Bus. */

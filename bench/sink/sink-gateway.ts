@@ -34,7 +34,7 @@ export class SinkGateway extends Gateway {
     this.account.options.partitions = partitions;
     this.container = this.account.createContainer(DATABASE, { id: CONTAINER, partitionKey }, throughput);
     this.account.options.partitions = undefined;
-    this.counter = new BatchCounter(this.container, ration, onFirstWrite);
+    this.counter = new BatchCounter(this.container, ration, onFirstWrite, spec.reload);
     this.regions = new Regions({ tls }, (message, response) => {
       this.dispatch(message, response).catch(() => response.destroy());
     });

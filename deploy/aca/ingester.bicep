@@ -31,7 +31,8 @@ resource app 'Microsoft.App/containerApps@2025-01-01' = {
           name: 'ingester'
           image: runtime.image
           args: ['ingester']
-          env: runtime.env
+          // A replica with one core has 4 GiB of ephemeral storage, and is evicted if it takes more.
+          env: concat(runtime.env, [{ name: 'INGEST_TEMP_DISK', value: '4GB' }])
           resources: { cpu: 1, memory: '2Gi' }
           probes: loadJsonContent('probes.json')
         }

@@ -36,6 +36,8 @@ ingester:
   filesPerReplica: 4
   # How long the queue must look short before replicas are taken away.
   cooldownSeconds: 300
+  # Room on the node's disk for putting a reload in order: 44 bytes for each record. One ingester uses it for a job.
+  tempDiskGb: 24
   flags: []
   resources:
     requests: { cpu: '1', memory: 512Mi }

@@ -74,7 +74,8 @@ async function scanOnce(
     simulation.note(
       `${parts.process.name} commits ${files.map(({ name, version }) => `${name} ${version}`).join(', ')}`,
     );
-    oracle.scanned({ contents, beganAt, kind, watch });
+    const fixed = plan.added.flatMap(({ file, place }) => (place === undefined ? [] : file.name));
+    oracle.scanned({ contents, fixed, beganAt, kind, watch });
   };
   return telling(world, parts, written, () =>
     commitScan(repository, dispatcher, { base, plan, options, kind, outcome: { skippedFiles: 0 } }),

@@ -1,4 +1,4 @@
-import type { Write, WriteResult } from '#cosmos';
+import type { ContainerReader, Write, WriteResult } from '#cosmos';
 import type { Process } from './scheduler.js';
 import { REQUEST_TIMEOUT_MS, type Simulation } from './simulation.js';
 import type { Row } from './source.js';
@@ -65,6 +65,14 @@ export class Writer {
 
   async answered(): Promise<void> {
     await Promise.all(this.requests);
+  }
+
+  openReader(): Pick<ContainerReader, 'document'> & { usage: { requestCharge: number } } {
+    const read = (id: string): string | undefined => {
+      const value = this.container.documents.get(id);
+      return value === undefined ? undefined : JSON.stringify({ id, value });
+    };
+    return { usage: { requestCharge: 0 }, document: (id) => this.simulation.request(() => read(id)) };
   }
 
   underfedPartitions(): number {

@@ -5,6 +5,8 @@ const { values } = parseArgs({
   options: {
     from: { type: 'string', default: '1' },
     seeds: { type: 'string', default: '1000' },
+    /** Ids also repeat across files. */
+    shared: { type: 'boolean', default: false },
     /** Also print every stored document, message and log line of a run that fails. */
     verbose: { type: 'boolean', default: false },
   },
@@ -12,7 +14,7 @@ const { values } = parseArgs({
 
 const states: Record<string, number> = {};
 for (let seed = Number(values.from); seed < Number(values.from) + Number(values.seeds); seed++) {
-  const result = await runSeed(seed, { verbose: values.verbose });
+  const result = await runSeed(seed, { sharedIds: values.shared, verbose: values.verbose });
   const state = result.violation ? 'WRONG' : result.state;
   states[state] = (states[state] ?? 0) + 1;
   if (!result.violation) continue;

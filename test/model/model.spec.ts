@@ -9,7 +9,7 @@ const MOST_SEEDS_TO_FIND = 300;
 test(`${SEEDS} random runs end by themselves, in the right state`, async () => {
   const states = new Set();
   for (let seed = 1; seed <= SEEDS; seed++) {
-    const result = await runSeed(seed);
+    const result = await runSeed(seed, { sharedIds: seed % 2 === 0 });
     if (result.violation) throw new Error(describeFailure(seed, result));
     states.add(result.state);
   }

@@ -9,6 +9,8 @@ import { MAX_REJECTS, type Content } from './source.js';
 interface Load {
   content: Content;
   since: number;
+  /** The scan among whose files it counts. */
+  place: number;
   /** It has been shown as loaded. Until then, any of its records may or may not be stored. */
   whole: boolean;
   /** A later scan did not find it, so the job may go on without it. */
@@ -17,6 +19,8 @@ interface Load {
 
 export interface ScanSeen {
   contents: Content[];
+  /** The files whose new version it took for the fix of a failed one. */
+  fixed?: string[];
   /** When it began to read the status. */
   beganAt: number;
   kind: 'restart' | 'reopen' | 'watch';
@@ -52,6 +56,7 @@ export class Oracle {
   constructor(
     private readonly simulation: Simulation,
     private readonly container: Container,
+    private readonly sharedIds: boolean,
   ) {
     container.onWrite = (by, { id, value }) => {
       simulation.detail(() => `${by.name} writes ${id} = ${value}`);
@@ -59,7 +64,7 @@ export class Oracle {
     };
   }
 
-  scanned({ contents, beganAt, kind, watch }: ScanSeen): void {
+  scanned({ contents, fixed, beganAt, kind, watch }: ScanSeen): void {
     const { loads } = this;
     this.orders++;
     if (kind === 'restart') loads.clear();
@@ -70,10 +75,12 @@ export class Oracle {
       const known = loads.get(content.file.name);
       if (known?.content === content && !known.gone) continue;
       const since = known?.content === content ? known.since : this.simulation.now;
-      const load = { content, since, whole: false, gone: false };
+      const place = known && fixed?.includes(content.file.name) ? known.place : this.orders;
+      const load = { content, since, place, whole: false, gone: false };
       loads.set(content.file.name, load);
       this.history.push(load);
     }
+    this.history.sort((a, b) => a.place - b.place || compareNames(a.content.file.name, b.content.file.name));
     if (kind !== 'reopen') return;
     for (const [key, at] of this.failures) if (at < beganAt - MOST_STALE_MS) this.retried.add(key);
   }
@@ -130,13 +137,17 @@ export class Oracle {
       return this.checkContainer();
     }
     const files = new Map([...view.files()].map((file) => [file.file.name, file]));
+    const { failure } = view.job.ordered ?? {};
+    if (failure && view.job.step === 'done' && !this.excuses(failure.message))
+      return simulation.violate(`Ordering failed for no reason: ${failure.message}`);
+    const inOrder = !this.sharedIds || (view.job.step === 'done' && !failure);
     const expected = { files: 0, read: 0, rejected: 0, stored: 0, failed: 0 };
     for (const [name, load] of this.loads) {
       const file = files.get(name);
       if (!file && load.gone && !load.whole) continue;
       const problem = file ? this.problemOf(file, load, view.job) : 'is missing from the job';
       if (!file || problem) return simulation.violate(`${name} ${load.content.file.version} ${problem}.`);
-      load.whole ||= file.state === 'done';
+      load.whole ||= inOrder && file.state === 'done';
       // Only the prefix of an unfinished file is left to chance.
       const { rows, rejects } = load.content;
       const [stored, rejected] =
@@ -149,7 +160,11 @@ export class Oracle {
       expected.stored += stored;
       expected.rejected += rejected;
     }
-    const states = { run: expected.failed ? 'failed' : 'completed', pause: 'paused', cancel: 'cancelled' };
+    const states = {
+      run: expected.failed || failure ? 'failed' : 'completed',
+      pause: 'paused',
+      cancel: 'cancelled',
+    };
     const wanted = JSON.stringify({ state: states[this.control], ...expected });
     const check = (what: string, summary?: Summary): void => {
       const { state, files, read, rejected, created = 0, replaced = 0, filesByState } = summary ?? {};
@@ -175,6 +190,14 @@ export class Oracle {
     if (view.job.open && hasEnded(view.summary()))
       simulation.violate('The job has ended, but is still open.');
     this.checkContainer();
+  }
+
+  /** Ordering may fail for a file of the job that could not be read, or one that was replaced after an earlier one failed. */
+  private excuses(message: string): boolean {
+    const causes = [...this.causes.keys()];
+    if (message.includes('has changed since it was loaded')) return this.failures.size > 0;
+    const file = this.loads.get(message.split(' ')[0])?.content.file;
+    return causes.some((cause) => cause.startsWith(file ? `${file.name} ${file.version} ` : '(ordering'));
   }
 
   private problemOf(file: FileView, { content, since, gone }: Load, { run }: Job): string | undefined {

@@ -62,7 +62,7 @@ export class World {
     };
     this.source = new Source(simulation, sharedIds);
     this.container = new Container(dice.pick([30, 1000, 3000]));
-    const oracle = (this.oracle = new Oracle(simulation, this.container));
+    const oracle = (this.oracle = new Oracle(simulation, this.container, sharedIds));
     this.status.onJob = (job) => oracle.jobStored(job);
     this.status.onFile = (status) => oracle.fileStored(status);
     this.source.onRefused = (file, reason) => oracle.mayFail(file, reason);

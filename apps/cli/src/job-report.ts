@@ -3,13 +3,14 @@ import { formatBytes, formatCount, formatDuration } from '#runtime';
 import type { Settings } from '#settings';
 import { accountingRows, nothingWritten, thisRunRow } from './accounting-rows.js';
 import { EXIT } from './invocation.js';
+import { orderRows, printConflicts } from './order-rows.js';
 import { printJson, printLine, printTable } from './output.js';
 
 const FILES_SHOWN = 20;
 
-export function exitCodeOf({ state, rejected, incompleteFiles }: JobSummary): number {
+export function exitCodeOf({ state, rejected, conflicts, incompleteFiles }: JobSummary): number {
   if (state !== 'completed') return EXIT.failed;
-  return rejected > 0 || incompleteFiles > 0 ? EXIT.rejected : EXIT.ok;
+  return rejected > 0 || conflicts > 0 || incompleteFiles > 0 ? EXIT.rejected : EXIT.ok;
 }
 
 function summaryRows(summary: JobSummary): (string[] | false)[] {
@@ -29,6 +30,7 @@ function summaryRows(summary: JobSummary): (string[] | false)[] {
       `${counted(files) || 'none'}; ${formatBytes(summary.bytesDone)} of ${formatBytes(summary.bytes)}`,
     ],
     ['Records', `${formatCount(read)} read: ${counted(results)}`],
+    ...orderRows(summary),
     thisRunRow(summary),
     ['Cost', `${formatCount(summary.requestCharge)} RU in ${formatDuration(seconds)}`],
     summary.workers > 0 && [
@@ -59,6 +61,7 @@ export function printJob(summary: JobSummary, { json, files }: Pick<Settings, 'j
   if (notice) (json ? process.stderr : process.stdout).write(`${notice}\n`);
   if (json) return printJson(summary);
   printTable(summaryRows(summary).filter((row) => row !== false));
+  printConflicts(summary, files);
   const { fileDetails } = summary;
   const shown = files ? fileDetails : fileDetails.slice(0, FILES_SHOWN);
   if (shown.length > 0) printLine();

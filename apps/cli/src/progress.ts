@@ -7,12 +7,26 @@ const TERMINAL_MS = 500;
 const LOG_MS = 5000;
 const BAR = 20;
 
+const STEP_NAMES: Partial<Record<Progress['step'], string>> = {
+  prepare: 'preparing',
+  search: 'searching for repeated ids',
+  compare: 'comparing repeated ids',
+  apply: 'writing the records that win',
+};
+
+/** How far the records have been put in order, while that is what the job is doing. */
+export function describeStep({ step, stepProgress }: Progress): string | undefined {
+  if (!stepProgress?.bytes) return STEP_NAMES[step];
+  return `${STEP_NAMES[step]}, ${Math.floor((100 * stepProgress.bytesDone) / stepProgress.bytes)}%`;
+}
+
 function progressLine(progress: Progress): string {
   const share = progress.bytes > 0 ? progress.bytesDone / progress.bytes : 0;
   const filled = Math.floor(share * BAR);
   return [
     `[${'#'.repeat(filled).padEnd(BAR, '-')}] ${Math.floor(share * 100)}%`,
     progress.state !== 'running' && progress.state,
+    describeStep(progress),
     `${formatCount(progress.filesByState.done)}/${formatCount(progress.files)} files`,
     `${formatCount(progress.read)} records`,
     progress.recordsPerSecond > 0 && `${formatCount(progress.recordsPerSecond)}/s`,

@@ -26,6 +26,7 @@ export class IngesterService extends Loader implements OnApplicationBootstrap {
       logger,
       requestTimeoutMs: settings.requestTimeout,
       concurrency: settings.concurrency,
+      tempDisk: settings.tempDisk,
       onFatal: lifetime.fail,
     });
   }

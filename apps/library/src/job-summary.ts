@@ -48,5 +48,6 @@ export async function summarize(cosmos: Cosmos, view: JobView, allFiles = false)
     maxRu,
     index,
     fileDetails,
+    conflictDetails: summary.conflicts > 0 ? await view.repository.orderStore(view.job).readConflicts() : [],
   };
 }

@@ -1,4 +1,4 @@
-import type { Counts, Failure, FileState, Summary } from '#contracts';
+import type { Conflict, Counts, Failure, FileState, Summary } from '#contracts';
 import type { Logger } from '#runtime';
 import type { CommandName, OptionsOf } from '#settings';
 import type { Activity } from '#jobs';
@@ -125,7 +125,7 @@ export interface FileDetail extends Pick<Summary, 'read' | 'created' | 'replaced
   error?: string;
 }
 
-/** How a job stands. Every record is stored only if `state` is `completed`, and `rejected` and `incompleteFiles` are 0. */
+/** How a job stands. Every record is stored only if `state` is `completed`, and `rejected`, `conflicts` and `incompleteFiles` are 0. */
 export interface JobSummary extends Progress, JobPlace, Accounting {
   /** Only from `importFiles`: what this call did. The other counts are the job's, earlier runs included. */
   thisRun?: Counts & { files: number };
@@ -136,6 +136,8 @@ export interface JobSummary extends Progress, JobPlace, Accounting {
   index?: 'off' | number;
   /** The files that are running or have failed; with the option `files`, all. */
   fileDetails: FileDetail[];
+  /** Up to 100 of the `conflicts`. */
+  conflictDetails: Conflict[];
 }
 
 export interface ListedJob extends Summary, JobPlace {

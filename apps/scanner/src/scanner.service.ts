@@ -194,6 +194,7 @@ export class ScannerService {
       lowPriority,
       splitBytes,
       watch,
+      modeNamed: request.mode !== undefined,
     };
     const repository = account.repository({ database: request.database, container: request.statusContainer });
     this.lifetime.signal.throwIfAborted();

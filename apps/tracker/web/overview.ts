@@ -68,6 +68,15 @@ function noticeOf({ summary, activity }: JobDetail): [text: string, tone: string
   if (error && filesByState.failed === 0) return [error, 'bad'];
   if (state === 'running' && activity.workers === 0 && seconds > 15)
     return ['No worker is reporting. Check that its ingesters, or its import, are running.', 'warn'];
+  const { stepProgress, conflicts, job } = summary;
+  if (stepProgress) {
+    const read = `${formatBytes(stepProgress.bytesDone)} of ${formatBytes(stepProgress.bytes)}`;
+    return [`Putting the records in order: the ${summary.step} step has read ${read}.`, 'warn'];
+  }
+  if (conflicts > 0) {
+    const count = `${formatCount(conflicts)} ids have records that differ, and only the last of each is stored.`;
+    return [`${count} "cosmos-ingest status ${job}" names them.`, 'warn'];
+  }
   if (unsafeNumbers === 0) return undefined;
   return [
     `${formatCount(unsafeNumbers)} numbers have more digits than Cosmos DB holds; --types FIELD:string keeps them.`,

@@ -5,7 +5,7 @@ app.kubernetes.io/instance: {{ .root.Release.Name | quote }}
 app.kubernetes.io/component: {{ .component }}
 {{- end }}
 
-{{/* A pod template. It also takes "args", and may take "env" and "job". */}}
+{{/* A pod template. It also takes "args", and may take "env", "tempGb" and "job". */}}
 {{- define "cosmos-ingest.pod" -}}
 {{- $values := .root.Values -}}
 metadata:
@@ -24,6 +24,10 @@ spec:
   securityContext:
     runAsNonRoot: true
     seccompProfile: { type: RuntimeDefault }
+  {{- if .tempGb }}
+  volumes:
+    - { name: temp, emptyDir: { sizeLimit: {{ .tempGb }}Gi } }
+  {{- end }}
   containers:
     - name: {{ .component }}
       image: {{ required "Set image." $values.image | quote }}
@@ -37,6 +41,10 @@ spec:
         {{- range .env }}
         - {{ toJson . }}
         {{- end }}
+      {{- if .tempGb }}
+      volumeMounts:
+        - { name: temp, mountPath: /tmp }
+      {{- end }}
       resources: {{ toJson (get $values .component).resources }}
       securityContext:
         allowPrivilegeEscalation: false

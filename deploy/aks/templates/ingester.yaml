@@ -1,5 +1,7 @@
 {{- $args := concat (list "ingester") .Values.ingester.flags }}
-{{- include "cosmos-ingest.deployment" (dict "root" . "component" "ingester" "args" $args) }}
+{{- $tempGb := int .Values.ingester.tempDiskGb }}
+{{- $env := list (dict "name" "INGEST_TEMP_DISK" "value" (printf "%dGB" $tempGb)) }}
+{{- include "cosmos-ingest.deployment" (dict "root" . "component" "ingester" "args" $args "env" $env "tempGb" $tempGb) }}
 ---
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication

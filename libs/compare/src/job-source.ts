@@ -1,9 +1,16 @@
-import { type ByteSource, type Counts, type JobSpec, type SourceFile } from '#contracts';
+import { fileId, type ByteSource, type Cursor, type Job, type JobSpec, type SourceFile } from '#contracts';
 import { isNamedParquet, isSplittable, readRecords } from '#formats';
-import { type ByteRange, type Doc, type Parsed, type ReadOptions } from '#mapping';
+import {
+  compareListed,
+  piecesOf,
+  type FileView,
+  type JobRepository,
+  type JobView,
+  type LoadedPiece,
+} from '#jobs';
+import type { Doc, Parsed, ReadOptions } from '#mapping';
 import { FileError, formatCount, Limiter, messageOf } from '#runtime';
 import type { Sources } from '#sources';
-import { compareListed, partRange, rejectedRecords, type FileView, type JobView } from '#jobs';
 
 export interface FileProblem {
   /** Absent where it concerns the whole job. */
@@ -11,24 +18,27 @@ export interface FileProblem {
   problem: string;
 }
 
-/** A file, or one range of a split file: what was loaded in order. */
-export interface Piece {
+export interface Piece extends LoadedPiece {
   /** Its place in the job's order. */
   index: number;
-  file: SourceFile;
-  range?: ByteRange;
-  linesBefore: number;
-  counts: Counts;
-  endedAt: number;
   /** The offsets of the records that were rejected. */
   rejects?: ReadonlySet<number>;
   /** Its file could not be read again, so what was read of it does not count. */
   unreadable: boolean;
 }
 
+interface EachOptions {
+  pieces?: readonly Piece[];
+  atOnce?: number;
+  /** Hears of a file's fault, and may throw to stop all. */
+  onFault?: (piece: Piece, error: FileError) => void;
+}
+
 const PIECES_AT_ONCE = 8;
 /** An offset in a file's text and the same place in its bytes differ by at most a byte-order mark. */
 const MARK_BYTES = 3;
+/** Reading on for this many bytes or rows is no slower than a jump. */
+const NEAR = 65_536;
 
 function whyUnfinished({ state, error }: FileView): string {
   return state === 'failed'
@@ -36,12 +46,32 @@ function whyUnfinished({ state, error }: FileView): string {
     : `It has not finished loading: it is ${state}.`;
 }
 
-function filesInOrder(view: JobView): FileView[] {
-  return [...view.files()].sort((a, b) => compareListed(a.listed, b.listed));
+/** A record's line in its whole file, where that is known. */
+export function lineOf({ linesBefore }: Piece, line: number): number | undefined {
+  return line === 0 || linesBefore === undefined ? undefined : linesBefore + line;
+}
+
+/** How many of a piece's bytes have been read with this record. */
+export function bytesRead({ range }: Piece, { nextBytes }: Parsed): number {
+  return Math.max(0, nextBytes - (range?.start ?? 0));
+}
+
+export function sumBytes(pieces: readonly LoadedPiece[]): number {
+  return pieces.reduce((sum, { file, range }) => sum + (range ? range.end - range.start : file.size), 0);
 }
 
 export function isStored(record: Parsed, piece: Piece): record is Doc {
   return record.problem === undefined && !piece.rejects?.has(record.offset);
+}
+
+function cluster(offsets: number[]): number[][] {
+  const clusters: number[][] = [];
+  for (const offset of offsets.toSorted((a, b) => a - b)) {
+    const last = clusters.at(-1);
+    if (last && offset - last.at(-1)! <= NEAR) last.push(offset);
+    else clusters.push([offset]);
+  }
+  return clusters;
 }
 
 async function* pick(batches: AsyncIterable<Parsed[]>, offsets: number[]): AsyncGenerator<Doc> {
@@ -53,29 +83,40 @@ async function* pick(batches: AsyncIterable<Parsed[]>, offsets: number[]): Async
   }
 }
 
-/** The files that a job has finished, read again as they were loaded. Any other file is a problem. */
+/** Pieces that a job has loaded, read again as they were then. */
 export class JobSource {
-  readonly pieces: Piece[] = [];
-  totalBytes = 0;
+  readonly pieces: Piece[];
+  readonly totalBytes: number;
   private readonly faults = new Map<string, FileProblem>();
 
-  private constructor(
-    private readonly sources: Sources,
+  /** @param pieces In the job's order. */
+  constructor(
+    private readonly sources: Pick<Sources, 'open'>,
     readonly spec: JobSpec,
+    pieces: readonly LoadedPiece[],
     private readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.pieces = pieces.map((piece, index) => ({ ...piece, index, unreadable: false }));
+    this.totalBytes = sumBytes(pieces);
+  }
 
+  /** The files that a job has finished. Any other file is a problem. */
   static async open(view: JobView, sources: Sources, signal: AbortSignal): Promise<JobSource> {
-    const source = new JobSource(sources, view.job.spec, signal);
-    const rejects = new Map<string, Set<number>>();
-    for (const { file, offset } of await rejectedRecords(view)) {
-      rejects.set(file.path, (rejects.get(file.path) ?? new Set<number>()).add(offset));
-    }
-    for (const file of filesInOrder(view)) {
-      if (file.state === 'done') source.addFile(file, rejects.get(file.file.path));
-      else source.complain(file.file, whyUnfinished(file));
-    }
+    const files = [...view.files()].sort((a, b) => compareListed(a.listed, b.listed));
+    const pieces = files.flatMap((file) => (file.state === 'done' ? piecesOf(file) : []));
+    const source = new JobSource(sources, view.job.spec, pieces, signal);
+    for (const file of files) if (file.state !== 'done') source.complain(file.file, whyUnfinished(file));
+    await source.leaveOutRejects(view.repository, view.job);
     return source;
+  }
+
+  /** Tells each piece which of its records were rejected. Reading cannot show those that Cosmos DB refused. */
+  async leaveOutRejects(repository: JobRepository, job: Job): Promise<void> {
+    const pieces = this.pieces.filter(({ counts }) => counts.rejected > 0);
+    const offsets = new Map(pieces.map(({ file }) => [fileId(file), new Set<number>()]));
+    for (const reject of pieces.length > 0 ? await repository.readRejects(job) : [])
+      offsets.get(reject.fileId)?.add(reject.offset);
+    for (const piece of pieces) piece.rejects = offsets.get(fileId(piece.file));
   }
 
   get problems(): FileProblem[] {
@@ -96,14 +137,16 @@ export class JobSource {
   }
 
   /** Works on a few pieces at a time. A fault of one file is noted, and the others go on. */
-  async each(work: (piece: Piece) => Promise<void>, pieces = this.pieces): Promise<void> {
-    const limiter = new Limiter(PIECES_AT_ONCE);
+  async each(work: (piece: Piece) => Promise<void>, options: EachOptions = {}): Promise<void> {
+    const { pieces = this.pieces, atOnce = PIECES_AT_ONCE, onFault } = options;
+    const limiter = new Limiter(atOnce);
     const attempt = async (piece: Piece): Promise<void> => {
       try {
         this.signal.throwIfAborted();
         if (!piece.unreadable) await work(piece);
       } catch (error) {
-        if (!(error instanceof FileError)) throw error;
+        if (!(error instanceof FileError) || error.reason === 'TempDisk') throw error;
+        onFault?.(piece, error);
         piece.unreadable = true;
         this.complain(piece.file, messageOf(error));
       }
@@ -117,13 +160,6 @@ export class JobSource {
     return readRecords(this.bytes(piece.file), { mapping, partitionKey: target.partitionKey, range, from });
   }
 
-  /** Of a file that can be read in ranges, a stretch that holds the record at this offset. */
-  recordsAround(piece: Piece, offset: number): AsyncIterable<Parsed[]> {
-    return this.records(piece, {
-      range: { start: offset, end: Math.min(piece.file.size, offset + MARK_BYTES + 1) },
-    });
-  }
-
   recordsFromRow(piece: Piece, row: number): AsyncIterable<Parsed[]> {
     return this.records(piece, { from: { offset: row, line: row, bytes: 0 } });
   }
@@ -131,43 +167,37 @@ export class JobSource {
   /** The records at these offsets, read by the shortest way that the format allows. */
   async *recordsAt(piece: Piece, offsets: number[]): AsyncGenerator<Doc> {
     if (await this.hasRanges(piece)) {
-      for (const offset of offsets) yield* pick(this.recordsAround(piece, offset), [offset]);
+      for (const near of cluster(offsets)) {
+        const range = { start: near[0], end: Math.min(piece.file.size, near.at(-1)! + MARK_BYTES + 1) };
+        yield* pick(this.records(piece, { range }), near);
+      }
     } else if (this.isParquet(piece)) {
-      for (const row of offsets) yield* pick(this.recordsFromRow(piece, row), [row]);
+      for (const near of cluster(offsets)) yield* pick(this.recordsFromRow(piece, near[0]), near);
     } else yield* pick(this.records(piece), offsets);
+  }
+
+  /** The records that the job read of a piece, from a cursor with `read` of them before it. */
+  async *loadedRecords(piece: Piece, from?: { cursor: Cursor; read: number }): AsyncGenerator<Parsed[]> {
+    const { range, counts, partial } = piece;
+    let read = from?.read ?? 0;
+    if (partial && read === counts.read) return;
+    for await (const batch of this.records(piece, { range, from: from?.cursor })) {
+      this.signal.throwIfAborted();
+      if (partial && read + batch.length >= counts.read) {
+        yield batch.slice(0, counts.read - read);
+        return;
+      }
+      read += batch.length;
+      yield batch;
+    }
+    if (read === counts.read) return;
+    const message = `It gives ${formatCount(read)} records, but the job read ${formatCount(counts.read)}.`;
+    throw new FileError('FileChanged', message);
   }
 
   /** Visits each record of a piece. */
   async readAll(piece: Piece, visit: (record: Parsed) => void): Promise<void> {
-    let read = 0;
-    for await (const batch of this.records(piece)) {
-      read += batch.length;
-      batch.forEach(visit);
-    }
-    if (read === piece.counts.read) return;
-    const counts = `${formatCount(read)} records, but the job read ${formatCount(piece.counts.read)}`;
-    throw new FileError('FileChanged', `It gives ${counts}.`);
-  }
-
-  private addFile({ file, tasks }: FileView, rejects?: Set<number>): void {
-    this.totalBytes += file.size;
-    let linesBefore = 0;
-    for (const { part, progress } of tasks) {
-      const { cursor, counts } = progress!.checkpoint!;
-      const range = part && partRange(file.size, part);
-      const index = this.pieces.length;
-      this.pieces.push({
-        index,
-        file,
-        range,
-        linesBefore,
-        counts,
-        endedAt: progress!.at,
-        rejects,
-        unreadable: false,
-      });
-      linesBefore += cursor.line;
-    }
+    for await (const batch of this.loadedRecords(piece)) batch.forEach(visit);
   }
 
   private complain({ path, name }: SourceFile, problem: string): void {

@@ -1,7 +1,6 @@
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { randomToken } from '#contracts';
 import { FileError, messageOf } from '#runtime';
 import { ENTRY_BYTES, readEntry, writeEntry, type Entry, type Fingerprint } from './entry.js';
@@ -26,6 +25,11 @@ interface Bucket {
   blocks: number[];
   tail?: DataView;
   entries: number;
+}
+
+/** Lets a worker renew its locks. */
+function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
 }
 
 /** A temporary file that has no name once it is open, so it is gone however the process ends. */
@@ -114,8 +118,7 @@ export class Spill {
       else if (entries > 0) yield this.entriesOf(index);
       if (drains && (index + 1) % BUCKETS_PER_FILE === 0) this.fileOf(index).close();
       if ((sinceTurn += entries) < bucketEntries / 10) continue;
-      // A worker renews its locks meanwhile.
-      await setImmediate();
+      await nextTurn();
       sinceTurn = 0;
     }
   }
@@ -126,7 +129,7 @@ export class Spill {
       let moved = 0;
       for (const entry of this.entriesOf(index)) {
         finer.add(entry, entry.piece, entry.offset, entry.line);
-        if (++moved % this.sizes.bucketEntries === 0) await setImmediate();
+        if (++moved % this.sizes.bucketEntries === 0) await nextTurn();
       }
       yield* finer.drain();
     } finally {

@@ -40,7 +40,7 @@ export const job1 = common
     deferredPolicy: z.record(z.string(), z.unknown()).optional(),
     indexRestoredAt: z.number().optional(),
     open: z.boolean(),
-    summary: summarySchema.omit({ step: true }).optional(),
+    summary: summarySchema.omit({ step: true, superseded: true, conflicts: true }).optional(),
   })
   .transform(({ via, scan: { files, ...scan }, summary, ...job }): Job => {
     const completed = !job.open && summary?.state === 'completed';
@@ -61,8 +61,10 @@ export const job1 = common
       admitted: scan.number,
       scan: { ...scan, unfinished: files === undefined || undefined },
       format1Scan: scan.number,
+      // Format 1 did not note it, and promised no count of conflicts.
+      modeNamed: true,
       workers: {},
-      summary: summary && { ...summary, step },
+      summary: summary && { ...summary, step, superseded: 0, conflicts: 0 },
     };
   });
 

@@ -4,6 +4,7 @@ export * from './ids.js';
 export * from './job.js';
 export * from './messages.js';
 export * from './names.js';
+export * from './ordering.js';
 export * from './reading.js';
 export * from './status-documents.js';
 export * from './mapping.js';

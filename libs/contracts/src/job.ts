@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { mappingSchema } from './mapping.js';
+import { orderedSchema, orderingSchema, orderStepSchema } from './ordering.js';
 import { partitionKeySchema } from './reading.js';
 
 /**
@@ -37,7 +38,7 @@ export function addCounts(total: Counts, more: Counts): Counts {
 }
 
 /** What a job is doing: it loads a scan's files, takes the closing steps, and then loads the next scan or is done. */
-export const stepSchema = z.enum(['load', 'restore-index', 'done']);
+export const stepSchema = z.enum(['load', ...orderStepSchema.options, 'restore-index', 'done']);
 export type Step = z.infer<typeof stepSchema>;
 
 /** A job's totals, computed from its files. */
@@ -45,6 +46,12 @@ export const summarySchema = countsSchema.extend({
   job: z.string(),
   state: z.enum(['scanning', 'running', 'paused', 'completed', 'failed', 'cancelled']),
   step: stepSchema,
+  /** How much of the source a step of ordering has to read, and has read. */
+  stepProgress: z.strictObject({ bytes: z.number(), bytesDone: z.number() }).optional(),
+  /** Records that gave way to another of their scan with the same id and key. They are among the other counts too. */
+  superseded: z.number(),
+  /** Ids whose records differ within a scan, in a job that did not name `--mode`. */
+  conflicts: z.number(),
   files: z.number(),
   filesByState: z.record(fileStateSchema, z.number()),
   /** Files that are not data, or that a filter left out. */
@@ -134,7 +141,12 @@ export const jobSchema = z.strictObject({
   sending: z.strictObject({ by: z.string(), until: z.number() }).optional(),
   /** The leases of the workers that may be writing, each with its epoch. */
   workers: z.record(z.string(), z.number()),
+  /** Present during the steps that put the records in order. */
+  ordering: orderingSchema.optional(),
+  ordered: orderedSchema.optional(),
 
+  /** A scan has named `--mode`, and so allowed one record to take the place of another. */
+  modeNamed: z.literal(true).optional(),
   maxRejects: z.number(),
   maxRu: z.number().optional(),
   lowPriority: z.boolean(),

@@ -18,7 +18,12 @@ const addressed = z.strictObject({
 });
 
 /** Every record before the cursor is settled, and these are their counts. */
-export const checkpointSchema = z.strictObject({ cursor: cursorSchema, counts: countsSchema });
+export const checkpointSchema = z.strictObject({
+  cursor: cursorSchema,
+  counts: countsSchema,
+  /** The last page that names those whose writes met a document. Absent where they are none, or too many. */
+  suspects: z.string().optional(),
+});
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
 /** One of the equal byte ranges of a split file. */

@@ -20,7 +20,7 @@ export function activityOf(summary: Summary, heartbeats: Heartbeat[]): Activity 
     sum('bytesPerSecond'),
     sum('throttledPerSecond'),
   ];
-  const known = summary.state === 'running' && bytes > 0;
+  const known = summary.state === 'running' && summary.step === 'load' && bytes > 0;
   return {
     workers: live.length,
     recordsPerSecond: Math.round(records),

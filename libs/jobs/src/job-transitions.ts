@@ -1,5 +1,5 @@
 import { FORMAT_VERSION, hasEnded, jobId } from '#contracts';
-import type { Job, JobSpec, QueueAddress, Step, Summary } from '#contracts';
+import type { Job, JobSpec, Ordered, QueueAddress, Step, Summary } from '#contracts';
 
 /*
  * Every change to a job's document. Each is a pure function that `JobRepository.update` applies under an etag,
@@ -18,6 +18,8 @@ export interface JobOptions {
   lowPriority: boolean;
   splitBytes?: number;
   watch: boolean;
+  /** Whether `--mode` was given. */
+  modeNamed?: boolean;
 }
 
 /** Pages that have been added to the listing, and wait to take effect. */
@@ -46,6 +48,32 @@ export function enterStep(job: Job, step: Step, now: number): Job {
   return { ...withdrawTasks(job, now), step };
 }
 
+/** The last scan that needs no more ordering. Format 1 kept no order, and its older scans' files may be long gone. */
+export function orderedUpTo({ ordered, closed, format1Scan = 0 }: Job): number {
+  return ordered?.failure?.since ?? Math.max(closed, format1Scan - 1);
+}
+
+/** Begins the steps that put in order what has been loaded since the last time that they succeeded. */
+export function startOrdering(job: Job, now: number): Job {
+  const entered = enterStep(job, 'prepare', now);
+  return {
+    ...entered,
+    ordering: { number: entered.epoch, since: orderedUpTo(job) },
+  };
+}
+
+/** A job that is loading will come to it by itself. */
+export function retryOrdering(job: Job, now: number): Job {
+  return job.ordered?.failure && job.step !== 'load' && !job.ordering ? startOrdering(job, now) : job;
+}
+
+/** @param removed The leftovers that are gone. */
+export function leftoversRemoved(job: Job, removed: Ordered['leftovers']): Job | undefined {
+  const { ordered } = job;
+  if (!ordered || ordered.leftovers?.number !== removed?.number) return undefined;
+  return { ...job, ordered: { ...ordered, leftovers: undefined } };
+}
+
 /** The job's first run, or its next after `--restart` or `forget`. Workers of the last may still have to stop. */
 export function beginRun(job: Job | undefined, options: JobOptions, run: number, now: number): Job {
   const { spec, queue, maxRejects, lowPriority, splitBytes } = options;
@@ -63,6 +91,7 @@ export function beginRun(job: Job | undefined, options: JobOptions, run: number,
     closed: number,
     admitted: number,
     scan: { number },
+    ...{ ordering: undefined, ordered: undefined },
     workers: job?.workers ?? {},
     open: true,
     ...{ sent: undefined, sending: undefined, error: undefined, forgotten: undefined, summary: undefined },
@@ -73,7 +102,8 @@ export function beginRun(job: Job | undefined, options: JobOptions, run: number,
 export function reopen(job: Job, options: JobOptions, now: number): Job {
   const { queue, maxRejects, maxRu, lowPriority, watch } = options;
   return {
-    ...(isSameQueue(job.queue, queue) ? job : withdrawTasks(job, now)),
+    ...retryOrdering(isSameQueue(job.queue, queue) ? job : withdrawTasks(job, now), now),
+    modeNamed: options.modeNamed || job.modeNamed,
     ...{ queue, maxRejects, lowPriority, sent: undefined, sending: undefined, open: true },
     maxRu: maxRu === undefined ? job.maxRu : (maxRu ?? undefined),
     // A watcher is restarted by machines, not people, so it must not undo a pause.
@@ -170,7 +200,11 @@ export function noteError(job: Job, error: string): Job {
 }
 
 export function storeSummary(job: Job, summary: Summary): Job {
-  return { ...job, summary, open: !hasEnded(summary) || job.deferredPolicy !== undefined };
+  return {
+    ...job,
+    summary,
+    open: !hasEnded(summary) || job.deferredPolicy !== undefined || job.ordered?.leftovers !== undefined,
+  };
 }
 
 /** Leaves only what proves the job's messages obsolete, and what holds a new run back until its workers stop. */
@@ -180,6 +214,6 @@ export function forget(job: Job, now: number): Job {
   return {
     ...beginRun(job, options, nextEpoch(job, now), now),
     ...{ listing: undefined, format1Scan: undefined, maxRu: undefined, watched: undefined },
-    ...{ indexRestoredAt: undefined, forgotten: true, open: false },
+    ...{ indexRestoredAt: undefined, modeNamed: undefined, forgotten: true, open: false },
   };
 }

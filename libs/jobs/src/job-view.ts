@@ -4,6 +4,7 @@ import type { FileStatus, Job, ListedFile, Listing, Listing1, Summary } from '#c
 import { backoff, sleep } from '#runtime';
 import { contextOf, viewFile, type FileView, type ViewContext } from './file-view.js';
 import { JobListing } from './listing.js';
+import { stepTasks } from './order-steps.js';
 import type { JobRepository } from './repository.js';
 import { summarize } from './summary.js';
 import { fold } from './task-transitions.js';
@@ -114,7 +115,7 @@ export class JobView {
 
   /** @param job A later version of the job, which the view covers. */
   summary(job = this.job): Summary {
-    return summarize(job, this.files('with-removed'), this.covers(job));
+    return summarize(job, this.files('with-removed'), this.covers(job), stepTasks(job, this));
   }
 
   /** A version that a later scan has replaced keeps its status until the new one has its own. */

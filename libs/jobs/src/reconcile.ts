@@ -3,7 +3,7 @@ import type { Job, Summary } from '#contracts';
 import type { Cosmos } from '#cosmos';
 import { restoreIndex } from './deferred-index.js';
 import type { Dispatcher } from './dispatcher.js';
-import { earlierWorkers, isIndexDue, storeSummary } from './job-transitions.js';
+import { earlierWorkers, isIndexDue, leftoversRemoved, storeSummary } from './job-transitions.js';
 import type { JobView } from './job-view.js';
 import { evictIfExpired } from './leases.js';
 import { advance } from './steps.js';
@@ -45,5 +45,10 @@ export async function reconcile(view: JobView, { cosmos, dispatcher }: Means): P
   await dispatcher?.dispatch(view);
   for (const lease of earlierWorkers(view.job)) use(await evictIfExpired(repository, view.job, lease));
   if (isIndexDue(view.job)) use(await restoreIndex(cosmos, repository, view.job));
+  const { leftovers } = view.job.ordered ?? {};
+  if (leftovers) {
+    await repository.orderStore(view.job).removeLeftovers(leftovers);
+    use(await repository.update(view.job.job, (job) => leftoversRemoved(job, leftovers)));
+  }
   if (view.job.revision !== revision) await update();
 }

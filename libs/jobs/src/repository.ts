@@ -4,6 +4,7 @@ import type { FileStatus, Heartbeat, Job, Lease, ListedFile, Listing, Listing1 }
 import type { Reject, StatusAddress } from '#contracts';
 import { backoff, Limiter, sleep } from '#runtime';
 import type { Transition } from './job-transitions.js';
+import { OrderStore } from './order-store.js';
 import type { StatusDocument, StatusFilter, StatusStorage, Versioned } from './status-container.js';
 
 /** Keeps a page far below the size limit of a document, however long the names. */
@@ -180,6 +181,13 @@ export class JobRepository {
   /** The rejects of the job's present run, superseded files' included. */
   async readRejects({ job, run }: Job, limit?: number): Promise<Reject[]> {
     return (await this.find({ job, types: ['reject'], run, limit })).map(({ value }) => decodeReject(value));
+  }
+
+  /** What ordering keeps for this run of the job. */
+  orderStore(job: Job): OrderStore {
+    const { storage } = this;
+    // The times of its documents tell the server's clock too.
+    return new OrderStore(storage, job, (stored) => this.observe(stored));
   }
 
   readLease(job: string, id: string): Promise<Versioned<Lease> | undefined> {

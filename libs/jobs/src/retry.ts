@@ -3,7 +3,9 @@ import type { Broker, DeadLetter } from '#queue';
 import { backoff, sleep } from '#runtime';
 import { commitListing } from './commit.js';
 import { attemptOf, type FileView } from './file-view.js';
+import { retryOrdering } from './job-transitions.js';
 import { JobView } from './job-view.js';
+import { isStepTask } from './order-steps.js';
 import { reconcile, type Means } from './reconcile.js';
 import type { JobRepository } from './repository.js';
 import { hasFailure, retryOf } from './scan-plan.js';
@@ -53,6 +55,10 @@ export async function retryFiles(
 /** Whether the job proves that a dead letter stands for no failure any more. */
 export function isObsoleteLetter({ job, run, file, scan, attempt }: FileTask, view: JobView): boolean {
   if (job !== view.job.job || run !== view.job.run) return job === view.job.job && run < view.job.run;
+  if (isStepTask({ file })) {
+    const { ordering, ordered, epoch } = view.job;
+    return ordering ? ordering.number > scan : epoch > scan && !ordered?.failure;
+  }
   const known = view.file(file.path);
   if (!known || known.listed.scan !== scan) return (known?.listed.scan ?? 0) > scan;
   return known.removed || known.state === 'done' || attemptOf(known.listed) > attempt;
@@ -101,6 +107,10 @@ export async function retryDeadFiles(
       view.addStatus(statusOf(task.job, task.run, { ...task, progress: failureOf(task, letter) }));
     const paths = new Set(standing.map(({ task }) => task.file.path));
     await retryFiles(view, ({ file }) => paths.has(file.path), means);
+    if (standing.some(({ task }) => isStepTask(task))) {
+      await view.refreshFiles(await view.repository.update(view.job.job, retryOrdering));
+      await reconcile(view, means);
+    }
     retried += standing.filter(({ task }) => isObsoleteLetter(task, view)).length;
   }
   const chosen = new Set(letters.map((letter) => letter.id));

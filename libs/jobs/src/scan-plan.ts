@@ -60,7 +60,7 @@ export function hasChanged(view: JobView, { path, version }: SourceFile): boolea
 }
 
 /** The broker's reasons say nothing about what a worker did. */
-function isOwnFailure(reason: string): boolean {
+export function isOwnFailure(reason: string): boolean {
   return !['MaxDeliveryCountExceeded', 'TTLExpiredException', 'JobNotFound', 'UnreadableMessage'].includes(
     reason,
   );

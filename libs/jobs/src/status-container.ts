@@ -17,6 +17,8 @@ export interface StatusFilter {
   since?: number;
   open?: true;
   limit?: number;
+  /** The documents may be cut down to their ids. */
+  idsOnly?: true;
 }
 
 export interface StatusDocument {
@@ -78,7 +80,15 @@ export class StatusContainer implements StatusStorage {
     return this.documents.remove(id, job, etag);
   }
 
-  async find({ job, types = [], run, since, open, limit }: StatusFilter): Promise<Versioned<object>[]> {
+  async find({
+    job,
+    types = [],
+    run,
+    since,
+    open,
+    limit,
+    idsOnly,
+  }: StatusFilter): Promise<Versioned<object>[]> {
     const conditions = [
       types.length > 0 && `(${types.map((_, index) => `c.type = @type${index}`).join(' OR ')})`,
       // The filter repeats the partition key, which some emulators ignore.
@@ -87,7 +97,7 @@ export class StatusContainer implements StatusStorage {
       since !== undefined && 'c._ts >= @since',
       open && 'c.open = true',
     ];
-    const query = `SELECT ${limit ? `TOP ${limit} ` : ''}* FROM c WHERE ${conditions.filter(Boolean).join(' AND ')}`;
+    const query = `SELECT ${limit ? `TOP ${limit} ` : ''}${idsOnly ? 'c.id' : '*'} FROM c WHERE ${conditions.filter(Boolean).join(' AND ')}`;
     const values = {
       job,
       run,

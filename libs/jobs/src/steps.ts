@@ -1,7 +1,7 @@
 import { FORMAT_VERSION, type FileTask, type Job, type Step } from '#contracts';
 import { attemptOf, dueScan, isUnfinished, type FileView } from './file-view.js';
-import { closeScans } from './job-transitions.js';
 import type { JobView } from './job-view.js';
+import { afterLoad, afterOrderStep, stepTasks } from './order-steps.js';
 
 /** A step that ingesters carry out. Its functions are pure, and are given a view that covers the job. */
 interface StepRules {
@@ -16,11 +16,25 @@ export function isAdmitted({ closed, admitted }: Job, { listed }: FileView): boo
   return dueScan(listed) > closed && dueScan(listed) <= admitted;
 }
 
+function addressOf(
+  { job, run, epoch }: Job,
+  view: JobView,
+): Pick<FileTask, 'v' | 'address' | 'job' | 'run' | 'epoch'> {
+  return { v: FORMAT_VERSION, address: view.repository.address, job, run, epoch };
+}
+
+const ORDER_STEP: StepRules = {
+  *tasks(job, view) {
+    for (const { listed } of stepTasks(job, view).filter(isUnfinished))
+      yield { ...addressOf(job, view), file: listed.file, scan: listed.scan, attempt: 0 };
+  },
+  next: afterOrderStep,
+};
+
 const STEPS: Partial<Record<Step, StepRules>> = {
   load: {
     *tasks(job, view, after) {
-      const { address } = view.repository;
-      const common = { v: FORMAT_VERSION, address, job: job.job, run: job.run, epoch: job.epoch } as const;
+      const common = addressOf(job, view);
       for (const file of view.files()) {
         const { listed } = file;
         if (!isUnfinished(file) || !isAdmitted(job, file) || dueScan(listed) <= after) continue;
@@ -28,8 +42,12 @@ const STEPS: Partial<Record<Step, StepRules>> = {
           yield { ...common, file: listed.file, scan: listed.scan, part, attempt: attemptOf(listed) };
       }
     },
-    next: (job, _view, now) => closeScans(job, now),
+    next: afterLoad,
   },
+  prepare: ORDER_STEP,
+  search: ORDER_STEP,
+  compare: ORDER_STEP,
+  apply: ORDER_STEP,
 };
 
 /** The tasks of the job's step that are still to be put on the queue. */

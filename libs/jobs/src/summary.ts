@@ -2,6 +2,10 @@ import { addCounts, noCounts, type Job, type Summary } from '#contracts';
 import type { FileView } from './file-view.js';
 import { isFinished } from './job-transitions.js';
 
+function sum<T>(items: readonly T[], valueOf: (item: T) => number): number {
+  return items.reduce((total, item) => total + valueOf(item), 0);
+}
+
 function stateOf(
   job: Job,
   { files, filesByState }: Pick<Summary, 'files' | 'filesByState'>,
@@ -13,19 +17,28 @@ function stateOf(
   if (job.scan.unfinished) return job.scan.error ? 'failed' : 'scanning';
   // The files may have been read from a replica that is behind the job's.
   if (!isFinished(job) || !current || filesByState.done + filesByState.failed < files) return 'running';
-  return filesByState.failed > 0 || job.scan.error ? 'failed' : 'completed';
+  return filesByState.failed > 0 || job.scan.error || job.ordered?.failure ? 'failed' : 'completed';
 }
 
 /**
  * A job's totals and state, from its files alone. Nothing is ever incremented.
  *
  * @param current Whether these are all the files that the job's listing names.
+ * @param stepTasks The tasks of the ordering step that the job is in.
  */
-export function summarize(job: Job, files: Iterable<FileView>, current: boolean, now = Date.now()): Summary {
+export function summarize(
+  job: Job,
+  files: Iterable<FileView>,
+  current: boolean,
+  stepTasks: FileView[] = [],
+  now = Date.now(),
+): Summary {
   const counts = noCounts();
   const filesByState = { queued: 0, running: 0, paused: 0, failed: 0, done: 0 };
   const totals = { files: 0, filesByState, bytes: 0, bytesDone: 0 };
-  let lastActive = job.startedAt;
+  const { repeats = [], requestCharge = 0, at = 0, failure } = job.ordered ?? {};
+  counts.requestCharge = requestCharge + sum(stepTasks, (task) => task.counts.requestCharge);
+  let lastActive = Math.max(job.startedAt, at);
   let firstFailure: string | undefined;
   for (const view of files) {
     if (view.removed) continue;
@@ -46,11 +59,21 @@ export function summarize(job: Job, files: Iterable<FileView>, current: boolean,
     job: job.job,
     state,
     step: job.step,
+    stepProgress: job.ordering && {
+      bytes: sum(stepTasks, ({ file }) => file.size),
+      bytesDone: sum(stepTasks, ({ bytesDone }) => bytesDone),
+    },
+    superseded: sum(repeats, ({ superseded }) => superseded),
+    conflicts: job.modeNamed ? 0 : sum(repeats, ({ conflicts }) => conflicts),
     ...totals,
     skippedFiles: job.scan.skippedFiles ?? 0,
     ...counts,
     requestCharge: Math.round(counts.requestCharge * 100) / 100,
     seconds: Math.max(0, (working ? now : lastActive) - job.startedAt) / 1000,
-    error: (replaced ? undefined : job.error) ?? job.scan.error ?? firstFailure,
+    error:
+      (replaced ? undefined : job.error) ??
+      job.scan.error ??
+      firstFailure ??
+      (working ? undefined : failure?.message),
   };
 }

@@ -1,6 +1,7 @@
+import type { Correction } from '#compare';
 import type { Checkpoint, Cursor } from '#contracts';
 import type { BulkWriter, Lane, Write, WriteOwner, WriteResult } from '#cosmos';
-import type { Doc, Parsed } from '#mapping';
+import { hidesFields, type Doc, type Parsed } from '#mapping';
 import { FileError, formatCount } from '#runtime';
 import type { AdmittedFile, Admission } from './admission.js';
 import { Interruption } from './interruption.js';
@@ -8,6 +9,7 @@ import type { JobSession } from './job-session.js';
 import { Ledger, type Entry } from './ledger.js';
 import { countResult } from './meter.js';
 import type { RejectLog } from './reject-log.js';
+import type { SuspectLog } from './suspect-log.js';
 import { WriteOrder, type Ordered } from './write-order.js';
 
 /** Reading waits while a record this old is unsettled, which bounds the work that a crash repeats. */
@@ -25,8 +27,11 @@ class Pending implements Entry, Write, Ordered {
   next: Entry | undefined = undefined;
   failures = 0;
   limitedRetries = 0;
+  /** What the job's RU budget was charged in advance, in whole RU. */
+  estimate = 0;
   identity = 0;
-  follower: this | undefined = undefined;
+  others: this[] | undefined = undefined;
+  earlier = 0;
   neighbour: this | undefined = undefined;
 
   constructor(
@@ -34,9 +39,14 @@ class Pending implements Entry, Write, Ordered {
     readonly owner: WriteOwner,
     public operation: Write['operation'],
     readonly readAt: number,
-    /** What the job's RU budget was charged in advance, in whole RU. */
-    readonly estimate: number,
   ) {}
+}
+
+/** A correction is skipped where its document has changed since it was read, and the next try reads it again. */
+function notCorrected(id: string | undefined, problem?: string): Error {
+  const subject = id === undefined ? 'A document' : `The document with id ${JSON.stringify(id)}`;
+  if (problem === undefined) return new Error(`${subject} changed while it was being put in order.`);
+  return new FileError('CannotOrder', `${subject} cannot be given the record that wins. ${problem}`);
 }
 
 export interface LoadParts {
@@ -44,7 +54,8 @@ export interface LoadParts {
   writer: BulkWriter;
   admission: Admission;
   held: AdmittedFile;
-  rejects: RejectLog;
+  /** Where the results of a file's records go. Absent for corrections, each of which must be stored. */
+  results?: { rejects: RejectLog; suspects?: SuspectLog };
   from?: Checkpoint;
   /** Stops the load, within the call, where the task is no longer this worker's. */
   checkHold: () => void;
@@ -69,15 +80,16 @@ export class FileLoad implements WriteOwner {
   constructor(private readonly parts: LoadParts) {
     const { spec, lowPriority } = parts.session.job;
     this.lowPriority = lowPriority;
-    this.hidesText = parts.rejects.hidesText;
+    this.hidesText = hidesFields(spec.mapping);
     this.operation = spec.mode === 'create' ? 'Create' : 'Upsert';
-    this.order = spec.mapping.generateId
-      ? undefined
-      : new WriteOrder(Math.min(ORDER_BUCKETS, parts.held.size / 200));
-    this.ledger = new Ledger(parts.from, (record, problem) => {
-      parts.rejects.add(record, problem);
+    const expected = Math.min(ORDER_BUCKETS, parts.held.size / 200);
+    const winner = spec.mode === 'create' ? 'first' : 'last';
+    this.order = spec.mapping.generateId ? undefined : new WriteOrder(expected, winner);
+    const onRejected = (record: Parsed, problem: string): void => {
+      parts.results?.rejects.add(record, problem);
       this.checkRejects();
-    });
+    };
+    this.ledger = new Ledger(parts.from, onRejected, parts.results?.suspects);
   }
 
   /** Resolves once every record is settled. Otherwise throws why not. */
@@ -100,8 +112,9 @@ export class FileLoad implements WriteOwner {
     return this.ledger.oldest !== undefined;
   }
 
-  checkpoint(): Checkpoint | undefined {
-    return this.ledger.checkpoint(this.end);
+  /** @param passed A cursor up to which the reader has given all its records. */
+  checkpoint(passed?: Cursor): Checkpoint | undefined {
+    return this.ledger.checkpoint(this.end ?? passed);
   }
 
   /** Puts the file down. Its queued writes get a moment to finish, unless they are no longer ours to make. */
@@ -127,8 +140,11 @@ export class FileLoad implements WriteOwner {
     meter.requestCharge += charge;
     budget.spend(charge - entry.estimate);
     if (this.abandoned) return;
-    const follower = this.order?.finish(entry);
-    if (follower) this.parts.writer.addFirst(follower);
+    if (!this.parts.results && (result === 'skipped' || result === 'rejected'))
+      return this.fail(notCorrected(this.hidesText ? undefined : entry.doc.id, problem));
+    const sequel = this.order?.finish(entry, result === 'rejected');
+    if (sequel?.next) this.parts.writer.addFirst(sequel.next);
+    if (sequel) this.supersede(sequel.superseded);
     this.book(entry, result, charge, problem);
   }
 
@@ -159,23 +175,24 @@ export class FileLoad implements WriteOwner {
   /** Admits records from `start` on until there is no room, and returns the index of the first one left. */
   private admit(batch: Parsed[], start: number): number {
     const { ledger, order, operation, parts } = this;
-    const { writer, admission, session } = parts;
+    const { writer, admission, session, results } = parts;
     const now = performance.now();
     const estimate = Math.ceil(session.cost);
     let at = start;
     while (at < batch.length && !this.cause) {
       const record = batch[at++];
-      const entry = new Pending(record as Doc, this, operation, now, estimate);
+      const entry = new Pending(record as Doc, this, operation, now);
+      if (!results && (record as Correction).etag !== undefined) entry.operation = 'Replace';
       ledger.add(entry);
       admission.bytes += entry.weight;
       if (record.problem !== undefined) {
         session.meter.rejected++;
         this.book(entry, 'rejected', 0, record.problem);
-        if (parts.rejects.full) break;
-      } else {
-        session.budget.spend(estimate);
-        const lane = (order?.start(entry) ?? true) ? writer.add(entry) : undefined;
-        if (lane?.full) this.fullLane = lane;
+        if (results?.rejects.full) break;
+      } else if (order?.start(entry) ?? true) {
+        session.budget.spend((entry.estimate = estimate));
+        const lane = writer.add(entry);
+        if (lane.full) this.fullLane = lane;
       }
       if (this.fullLane || admission.exceeded(ledger.bytes) || session.budget.wait() > 0) break;
     }
@@ -184,11 +201,11 @@ export class FileLoad implements WriteOwner {
 
   private async room(): Promise<void> {
     const { ledger, parts, fullLane } = this;
-    const { held, admission, session, rejects } = parts;
+    const { held, admission, session, results } = parts;
     held.blocked = true;
     this.fullLane = undefined;
     if (fullLane?.full) await this.untilDone(new Promise((resolve) => fullLane.whenRoom(resolve)));
-    if (rejects.full) await this.untilDone(rejects.flush());
+    if (results?.rejects.full) await this.untilDone(results.rejects.flush());
     const isBehind = (): boolean => performance.now() - (ledger.oldest ?? Infinity) > OLDEST_MS;
     while (!this.cause && (admission.exceeded(ledger.bytes) || isBehind())) await this.change();
     while (!this.cause && session.budget.wait() > 0) {
@@ -216,6 +233,15 @@ export class FileLoad implements WriteOwner {
     while (!done && !this.cause) await this.change();
   }
 
+  /** Counts records that need no write as they would have counted had each been written in its turn. */
+  private supersede(entries: Pending[]): void {
+    const { meter } = this.parts.session;
+    const result = this.operation === 'Create' ? 'skipped' : 'replaced';
+    meter[result] += entries.length;
+    meter.unwritten += entries.length;
+    for (const entry of entries) this.book(entry, result, 0);
+  }
+
   private book(entry: Entry, result: WriteResult, charge: number, problem?: string): void {
     const { ledger, parts } = this;
     const { bytes, position } = ledger;
@@ -228,8 +254,8 @@ export class FileLoad implements WriteOwner {
   private checkRejects(): void {
     const { maxRejects } = this.parts.session.job;
     if (this.ledger.counts.rejected <= maxRejects || this.cause) return;
-    const first = this.parts.rejects.first ? ` The first: ${this.parts.rejects.first}` : '';
-    const message = `More than ${formatCount(maxRejects)} records were rejected (--max-rejects).${first}`;
+    const { first } = this.parts.results!.rejects;
+    const message = `More than ${formatCount(maxRejects)} records were rejected (--max-rejects).${first ? ` The first: ${first}` : ''}`;
     this.cause = new FileError('TooManyRejects', message);
   }
 

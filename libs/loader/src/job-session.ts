@@ -6,6 +6,7 @@ import { Interruption } from './interruption.js';
 import { JobLease } from './job-lease.js';
 import { Meter } from './meter.js';
 import { ruShare } from './ru-share.js';
+import { newAllowances } from './suspect-log.js';
 
 /** A task in hand, as its job sees it. */
 export interface Member {
@@ -31,6 +32,7 @@ export class JobSession {
   readonly epoch: number;
   readonly meter = new Meter();
   readonly budget = new RuBudget();
+  readonly allowances = newAllowances();
   /** Those that still wait for `joined` included. */
   readonly members = new Set<Member>();
   /** Resolves once the job has registered the lease. */
@@ -46,6 +48,7 @@ export class JobSession {
   private cap = Infinity;
   private keepsLease = false;
   private reading?: Promise<void>;
+  private marking?: Promise<number>;
 
   constructor(
     readonly repository: JobRepository,
@@ -60,8 +63,19 @@ export class JobSession {
 
   /** The mean charge of a record so far. */
   get cost(): number {
-    const { requestCharge, records, rejected } = this.meter;
-    return records > rejected ? requestCharge / (records - rejected) : 10;
+    const { requestCharge, records, rejected, unwritten } = this.meter;
+    const writes = records - rejected - unwritten;
+    return writes > 0 ? requestCharge / writes : 10;
+  }
+
+  /** Create mode must tell its own documents from older ones by `_ts`, so it begins with a new second of the server's. */
+  async awaitStart(writer: BulkWriter, signal: AbortSignal): Promise<void> {
+    const { repository, job } = this;
+    if (job.spec.mode !== 'create' || job.spec.mapping.generateId) return;
+    this.marking ??= repository.orderStore(job).markStart(job.closed, () => writer.isEmpty());
+    this.marking.catch(() => (this.marking = undefined));
+    const wait = ((await this.marking) - repository.serverTime) * 1000;
+    if (wait > 0) await sleep(wait + 1, signal);
   }
 
   /** Stops every task, within the call, if the lease may have run out. */

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { Ledger } from './ledger.js';
-import { WriteOrder } from './write-order.js';
 
 const result = fc.constantFrom('created', 'replaced', 'skipped', 'rejected');
 
@@ -46,40 +45,5 @@ test('a checkpoint covers exactly the settled records before the first unsettled
       expect([ledger.bytes, ledger.oldest]).toEqual([0, undefined]);
     }),
     { seed: 6, numRuns: 100 },
-  );
-});
-
-test('writes of one id and key go one at a time, in file order, whichever finishes first', () => {
-  const doc = fc.record({
-    id: fc.constantFrom('a', 'b', 'ab'),
-    key: fc.constantFrom(['x'], ['y'], [1], [null]),
-  });
-  fc.assert(
-    fc.property(fc.array(doc, { maxLength: 40 }), fc.infiniteStream(fc.nat()), (docs, choices) => {
-      const order = new WriteOrder(3);
-      const waiting = docs.map((doc, at) => ({ doc, at, name: JSON.stringify([doc.id, doc.key]) }));
-      const flying = [];
-      const lastStarted = new Map();
-      let finished = 0;
-      const launch = (write) => {
-        expect(flying.map(({ name }) => name)).not.toContain(write.name);
-        expect(write.at).toBeGreaterThan(lastStarted.get(write.name) ?? -1);
-        lastStarted.set(write.name, write.at);
-        flying.push(write);
-      };
-      while (waiting.length + flying.length > 0) {
-        const choice = choices.next().value;
-        if (waiting.length > 0 && (flying.length === 0 || choice % 2)) {
-          const write = waiting.shift();
-          if (order.start(write)) launch(write);
-        } else {
-          const follower = order.finish(flying.splice(choice % flying.length, 1)[0]);
-          finished++;
-          if (follower) launch(follower);
-        }
-      }
-      expect(finished).toBe(docs.length);
-    }),
-    { seed: 7, numRuns: 100 },
   );
 });

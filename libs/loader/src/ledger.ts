@@ -1,6 +1,6 @@
 import { noCounts, type Checkpoint, type Counts, type Cursor } from '#contracts';
 import type { WriteResult } from '#cosmos';
-import { cursorAfter, type Parsed } from '#mapping';
+import { cursorAfter, type Doc, type Parsed } from '#mapping';
 import { countResult } from './meter.js';
 
 /** What a record costs in memory besides its bytes. */
@@ -33,10 +33,14 @@ export class Ledger {
   private tail?: Entry;
   private last?: Parsed;
 
-  /** @param onRejected Hears of each rejected record, in file order, as the point passes it. */
+  /**
+   * @param onRejected Hears of each rejected record, in file order, as the point passes it.
+   * @param suspects Likewise takes each record whose write met a document.
+   */
   constructor(
     private readonly from: Checkpoint | undefined,
     private readonly onRejected: (record: Parsed, problem: string) => void,
+    private readonly suspects?: { add(doc: Doc): void },
   ) {
     this.counts = { ...(from?.counts ?? noCounts()) };
   }
@@ -90,6 +94,9 @@ export class Ledger {
     this.bytes -= weight;
     this.last = doc;
     if (result === 'rejected') this.onRejected(doc, problem ?? '');
-    else if (doc.problem === undefined) counts.unsafeNumbers += doc.unsafeNumbers;
+    else if (doc.problem === undefined) {
+      counts.unsafeNumbers += doc.unsafeNumbers;
+      if (result !== 'created') this.suspects?.add(doc);
+    }
   }
 }

@@ -8,6 +8,7 @@ import {
   AccessError,
   backoff,
   FileError,
+  Limiter,
   messageOf,
   sleep,
   UsageError,
@@ -32,6 +33,8 @@ export interface LoaderParts {
   requestTimeoutMs: number;
   /** Files at once. Without it, the number adapts. */
   concurrency?: number;
+  /** The most bytes that ordering may keep in the temporary folder. Without it, what is free. */
+  tempDisk?: number;
   /** This process can do no more work, and should stop. */
   onFatal: (error: Error) => void;
 }
@@ -62,15 +65,16 @@ export class Loader {
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly parts: LoaderParts) {
-    const { name, logger, sources, dispatcher } = parts;
+    const { name, logger, sources, dispatcher, tempDisk } = parts;
     // A lease outlasts a renewal that has to be sent again, and any write that began under it is over by its end.
     const leaseMs = parts.requestTimeoutMs * 2 + 4000;
     this.postponer = new Postponer(logger);
     this.worker = {
-      ...{ name, logger, sources },
+      ...{ name, logger, sources, tempDisk },
       sessions: new Sessions({ name, leaseMs, logger }, parts.repositoryAt, dispatcher),
       writers: new Writers(parts.openWriter),
       admission: new Admission(parts.concurrency),
+      comparisons: new Limiter(1),
       reporter: new Reporter(dispatcher),
     };
   }

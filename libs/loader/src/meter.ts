@@ -14,6 +14,8 @@ export class Meter {
   replaced = 0;
   skipped = 0;
   rejected = 0;
+  /** Those of the replaced and skipped that gave way to a later or earlier record, and cost no write. */
+  unwritten = 0;
   throttled = 0;
   requestCharge = 0;
   /** Bytes of stored files whose records are settled. */

@@ -13,7 +13,7 @@ export class RejectLog {
   /** Where and why the first was rejected. */
   first?: string;
   /** A record may hold a field that the job drops, so only its position and reason are stored. */
-  readonly hidesText: boolean;
+  private readonly hidesText: boolean;
   private flushing: Promise<unknown> = Promise.resolve();
   private readonly pending: Omit<Reject, 'v' | 'type' | 'id'>[] = [];
 

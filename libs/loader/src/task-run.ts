@@ -3,17 +3,17 @@ import type { Checkpoint, Failure, FileTask, Holder, Job, Progress } from '#cont
 import { readRecords } from '#formats';
 import { addNews, FINAL_CLAIM, laterCheckpoint, partRange, progressOf, statusOf } from '#jobs';
 import type { DeliveryContext } from '#queue';
-import { abortable, messageOf, repeat, type Logger } from '#runtime';
+import { abortable, messageOf, repeat, type Limiter, type Logger } from '#runtime';
 import type { Sources } from '#sources';
 import type { Admission, AdmittedFile } from './admission.js';
 import { claim } from './claim.js';
-import { FileLoad } from './file-load.js';
 import { Interruption } from './interruption.js';
 import type { JobSession, Member } from './job-session.js';
-import { RejectLog } from './reject-log.js';
+import { orderWork } from './order-work.js';
 import type { Reporter } from './reporter.js';
 import type { Sessions } from './sessions.js';
 import { readIfOrderFree, SMALL_FILE_BYTES, type Batches } from './small-file.js';
+import { loadWork, type Work } from './work.js';
 import type { Writers } from './writers.js';
 
 export interface Worker {
@@ -24,6 +24,8 @@ export interface Worker {
   writers: Writers;
   admission: Admission;
   reporter: Reporter;
+  tempDisk?: number;
+  comparisons: Limiter;
 }
 
 /** A small file that ends sooner costs the status container one write. */
@@ -49,7 +51,7 @@ export class TaskRun implements Member, AdmittedFile {
   private holder?: Holder;
   private readonly startedAt = Date.now();
   private readonly stopping = new AbortController();
-  private loading?: { load: FileLoad; rejects: RejectLog };
+  private work?: Work;
 
   constructor(
     private readonly worker: Worker,
@@ -65,14 +67,14 @@ export class TaskRun implements Member, AdmittedFile {
   }
 
   stop(cause: Error): void {
-    this.loading?.load.stop(cause);
+    this.work?.stop(cause);
     this.stopping.abort(cause);
   }
 
   /** Resolves once the task's work is stored, and the tracker is told. Throws why not. */
   async execute(job: Job): Promise<void> {
     const { task, signal } = this;
-    const { sessions, writers, admission } = this.worker;
+    const { sessions, writers, admission, sources, tempDisk, comparisons } = this.worker;
     signal.throwIfAborted();
     const session = (this.session = sessions.enter(job, task.address, this));
     const [lease, known, writer] = await abortable(
@@ -86,29 +88,25 @@ export class TaskRun implements Member, AdmittedFile {
     session.writer = writer;
     const before = progressOf(task, known?.value);
     if (before === 'obsolete') throw new Interruption('obsolete');
-    let records = before || task.attempt > 0 ? undefined : await abortable(this.readSmall(job), signal);
+    const { ordering } = job;
+    if (!ordering) await abortable(session.awaitStart(writer, signal), signal);
+    const records =
+      ordering || before || task.attempt > 0 ? undefined : await abortable(this.readSmall(job), signal);
     this.holder = { ...lease, delivery: ++deliveries };
     if (records) this.claim = 0;
     else await this.takeClaim(session, this.holder, known);
     signal.throwIfAborted();
-    records ??= this.read(job);
 
-    const rejects = new RejectLog(session.repository, task, job.spec.mapping);
     const checkHold = (): void => void (this.delivery.lockHeld() && session.checkLease());
-    const load = new FileLoad({
-      session,
-      writer,
-      admission,
-      held: this,
-      rejects,
-      from: this.checkpoint,
-      checkHold,
-    });
-    this.loading = { load, rejects };
+    const parts = { session, writer, admission, held: this, from: this.checkpoint, checkHold };
+    const isResumed = this.claim! > 1 || this.delivery.redeliveries > 0;
+    const work = (this.work = ordering
+      ? orderWork({ ...parts, task, sources, tempDisk, comparisons, signal }, { ...job, ordering })
+      : loadWork(parts, task, records ?? this.read(job), isResumed));
     const ended = new AbortController();
     const firstReport = setTimeout(() => void this.reportUntil(ended.signal), FIRST_REPORT_MS);
     try {
-      await load.run(records);
+      await work.run();
       await abortable(this.advance(), signal);
     } finally {
       clearTimeout(firstReport);
@@ -119,16 +117,14 @@ export class TaskRun implements Member, AdmittedFile {
 
   /** Resolves once none of its writes is on its way any more. */
   async writesAnswered(): Promise<void> {
-    this.writing = this.loading?.load.interrupted ?? false;
+    this.writing = this.work?.interrupted() ?? false;
     if (this.writing) await this.session?.writer?.answered();
     this.writing = false;
   }
 
-  /** Moves the checkpoint up to where the load stands, once the rejected records before that are stored. */
+  /** Moves the checkpoint up to where the work stands. */
   async advance(): Promise<void> {
-    if (!this.loading) return;
-    const reached = this.loading.load.checkpoint();
-    await this.loading.rejects.flush();
+    const reached = await this.work?.checkpoint();
     this.checkpoint = laterCheckpoint(this.checkpoint, reached);
   }
 

@@ -16,7 +16,7 @@ export const GROUPS = {
     statusThroughput: { value: 'RU', parse: is.integer(400, undefined, 100), help: 'RU/s of a new status container. Without it: 400, or the database’s shared RU/s.' },
   },
   'Mapping': {
-    mode: { value: 'MODE', parse: is.oneOf('upsert', 'create'), help: 'upsert (the default) overwrites; create skips what exists. A new job into a container that holds documents must name it.' },
+    mode: { value: 'MODE', parse: is.oneOf('upsert', 'create'), help: 'upsert (the default) overwrites; create skips what exists. Without it, a container that holds documents is refused, and records that share an id but differ give exit code 3.' },
     ...MAPPING_SETTINGS,
   },
   'Files': { ...FILE_SETTINGS, ...CSV_SETTINGS },
@@ -29,7 +29,7 @@ export const GROUPS = {
     restart: toggle('Load every file again, finished or not.'),
     reloadChanged: toggle('With generated ids, load a file that has changed or moved, although records may then be stored twice.'),
     allowMixedKeys: toggle('Store a record although a document has its id under the same key in another type, such as "7" and 7.'),
-    split: { value: 'SIZE', parse: is.byteSize, help: 'Share larger uncompressed JSON Lines files among workers, in up to 64 byte ranges. Order then holds only within a range.' },
+    split: { value: 'SIZE', parse: is.byteSize, help: 'Share larger uncompressed JSON Lines files among workers, in up to 64 byte ranges.' },
     deferIndex: toggle('Load an empty container with indexing off, and restore its policy when the job ends.'),
   },
   'Watching': {
@@ -39,6 +39,7 @@ export const GROUPS = {
   'Ingesting': {
     processes: { value: 'N', parse: is.integer(1, 64), default: '1', help: 'Ingest in this many processes, one for each core that you want to use.' },
     concurrency: { value: 'N', parse: is.integer(1, 1000), help: 'Files that a process works on at once. Without it: 4, and more where files are small or feed few partitions.' },
+    tempDisk: { value: 'SIZE', parse: is.byteSize, help: 'The most that a process keeps in TMPDIR to put records in order: 44 bytes for each. With less, it reads the source several times. Without it: what is free.' },
     writer: { value: 'KIND', parse: is.oneOf('batch', 'sdk'), default: 'batch', help: 'sdk writes one document at a time through the SDK: slow, but it suits emulators that refuse batches.' },
   },
   'Storage': {

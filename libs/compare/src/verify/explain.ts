@@ -1,7 +1,7 @@
 import { compareNames } from '#contracts';
 import type { ContainerReader } from '#cosmos';
 import { firstDifference } from './first-difference.js';
-import type { JobSource, Piece } from '../job-source.js';
+import { lineOf, type JobSource, type Piece } from '../job-source.js';
 import type { Lead } from './judge.js';
 import { MOST_NAMED, type Finding } from './report.js';
 
@@ -28,7 +28,7 @@ export async function explain(leads: Lead[], source: JobSource, reader: Containe
       const byOffset = byPiece.get(piece)!;
       for await (const { id, key, offset, body } of source.recordsAt(piece, [...byOffset.keys()])) {
         const { kind, record, note } = byOffset.get(offset)!;
-        const line = record.line === 0 ? undefined : piece.linesBefore + record.line;
+        const line = lineOf(piece, record.line);
         const finding: Finding = { kind, id, partitionKey: key, file: piece.file.name, line, offset, note };
         const stored = await reader.document(id, key);
         const difference = stored === undefined ? undefined : firstDifference(body.toString(), stored);
@@ -39,7 +39,7 @@ export async function explain(leads: Lead[], source: JobSource, reader: Containe
         findings.push({ ...finding, ...difference });
       }
     },
-    [...byPiece.keys()],
+    { pieces: [...byPiece.keys()] },
   );
   return findings.sort(
     (a, b) =>

@@ -8,16 +8,22 @@ export const BATCH_BYTES = 220_201;
 const OPENING = {
   Create: Buffer.from('{"operationType":"Create","partitionKey":'),
   Upsert: Buffer.from('{"operationType":"Upsert","partitionKey":'),
+  Replace: Buffer.from('{"operationType":"Replace","partitionKey":'),
   Read: Buffer.from('{"operationType":"Read","partitionKey":'),
 };
 const BODY = Buffer.from(',"resourceBody":');
 const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, CLOSE_OBJECT] = Buffer.from('"\\,[]}');
+
+function conditionOf({ id, etag }: Write['doc']): string {
+  return `,"id":${JSON.stringify(id)},"ifMatch":${JSON.stringify(etag)}`;
+}
 
 /** No less than the bytes that `writeBatch` needs for these writes. */
 export function batchRoom(writes: readonly Write[]): number {
   let room = 2;
   for (const { doc, operation } of writes) {
     room += 70 + (operation === 'Read' ? doc.id.length * 6 : doc.body.length);
+    if (operation === 'Replace') room += conditionOf(doc).length * 3;
     // Escaped twice, a control character takes 7 bytes.
     for (const value of doc.key) room += typeof value === 'string' ? value.length * 7 + 5 : 26;
   }
@@ -59,6 +65,7 @@ export function writeBatch(writes: readonly Write[], out: Buffer): Buffer {
     if (operation === 'Read') {
       at += out.write(`,"id":${JSON.stringify(doc.id)}`, at);
     } else {
+      if (operation === 'Replace') at += out.write(conditionOf(doc), at);
       out.set(BODY, at);
       out.set(doc.body, at + BODY.length);
       at += BODY.length + doc.body.length;

@@ -2,6 +2,8 @@ import { backoff, FileError, messageOf } from '#runtime';
 import { describeContainer, readRanges, type ContainerInfo } from '../containers.js';
 import type { Cosmos } from '../cosmos.js';
 import { answerOf, describe, accessError, TargetGoneError, type Answer } from '../faults.js';
+import { hasDocuments } from '../query.js';
+import { ContainerReader } from '../query/container-reader.js';
 import { Router, type KeyRange } from '../routing/router.js';
 import { BatchSender } from './batch-sender.js';
 import { Lane, type LaneHost } from './lane.js';
@@ -48,6 +50,15 @@ export class BulkWriter implements LaneHost {
     const writer = new BulkWriter(cosmos, target, kind);
     writer.useRanges(await readRanges(cosmos, target));
     return writer;
+  }
+
+  /** For writes that depend on what is stored. */
+  openReader(): ContainerReader {
+    return new ContainerReader(this.cosmos, this.target);
+  }
+
+  async isEmpty(): Promise<boolean> {
+    return !(await hasDocuments(this.cosmos, this.target));
   }
 
   /** Queues a write, and returns its lane. While that is full, the caller should add no more. */

@@ -28,7 +28,11 @@ export class SdkSender extends PointSender {
     try {
       const { statusCode, requestCharge } = await (operation === 'Read'
         ? this.container.item(doc.id, [...doc.key]).read(options)
-        : this.container.items[operation === 'Create' ? 'create' : 'upsert'](body, options));
+        : operation === 'Replace'
+          ? this.container
+              .item(doc.id, [...doc.key])
+              .replace(body, { ...options, accessCondition: { type: 'IfMatch', condition: doc.etag! } })
+          : this.container.items[operation === 'Create' ? 'create' : 'upsert'](body, options));
       return { statusCode, requestCharge };
     } catch (error) {
       if ((error as Error).name === 'AccessError') throw error;

@@ -24,6 +24,7 @@ export function verdictOf(answer: Answer, operation: Write['operation'], hasUniq
         ? 'created'
         : 'replaced';
   }
+  if (operation === 'Replace' && (status === 412 || (status === 404 && !detail))) return 'skipped';
   if (status === 429) return 'throttled';
   if (status === 409 && operation === 'Create') return hasUniqueKeys ? 'check-conflict' : 'skipped';
   // Without unique keys, an upsert conflicts only by racing another for a new id.

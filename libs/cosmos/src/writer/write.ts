@@ -5,10 +5,13 @@ export type WriteResult = 'created' | 'replaced' | 'skipped' | 'rejected';
 
 /** One document on its way to Cosmos DB. */
 export interface Write {
-  readonly doc: Pick<Doc, 'id' | 'key' | 'body' | 'unsafeNumbers'>;
+  readonly doc: Pick<Doc, 'id' | 'key' | 'body' | 'unsafeNumbers'> & { readonly etag?: string };
   readonly owner: WriteOwner;
-  /** `Read` finds out whether a refused `Create` met its own id or another document's unique key. */
-  operation: 'Create' | 'Upsert' | 'Read';
+  /**
+   * `Read` finds out whether a refused `Create` met its own id or another document's unique key.
+   * `Replace` is skipped unless the stored document has `doc.etag`.
+   */
+  operation: 'Create' | 'Upsert' | 'Replace' | 'Read';
   /** Failed tries, not counting throttled ones. */
   failures: number;
   /** Those of them whose cause is not known to pass. */

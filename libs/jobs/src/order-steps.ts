@@ -1,0 +1,100 @@
+import { stepResultSchema } from '#contracts';
+import type { Job, ListedFile, Ordered, Ordering, OrderStep, Repeats, StepResult } from '#contracts';
+import type { FileView } from './file-view.js';
+import { closeScans, enterStep, orderedUpTo, startOrdering } from './job-transitions.js';
+import type { JobView } from './job-view.js';
+import { orderScope } from './order-scope.js';
+import { hasFailure } from './scan-plan.js';
+
+/*
+ * prepare -> search (where few ids can be wrong) -> compare -> apply (where any record must be written again).
+ * Each task is tracked as a file is, under a path that no source has, and hands on its result in its last checkpoint.
+ */
+
+const PATH = 'step:';
+
+export function isStepTask({ file }: Pick<ListedFile, 'file'>): boolean {
+  return file.path.startsWith(PATH);
+}
+
+/** The share of the source that a task of the search or apply step reads. */
+export function shareOf({ file }: Pick<ListedFile, 'file'>): number {
+  return Number(file.path.split('/')[1]);
+}
+
+/** The tasks of the job's step, if that is one of ordering. */
+export function stepTasks({ step, ordering }: Job, view: JobView): FileView[] {
+  if (!ordering) return [];
+  const isShared = step === 'search' || step === 'apply';
+  const shares = isShared ? ordering.shares! : [{ share: 0, bytes: ordering.plan?.bytes ?? 0 }];
+  return shares.map(({ share, bytes }, at) => {
+    const name = `(ordering: ${step}${isShared ? ` ${at + 1} of ${shares.length}` : ''})`;
+    const file = {
+      path: `${PATH}${step}/${share}`,
+      url: '',
+      name,
+      size: bytes,
+      version: String(ordering.number),
+    };
+    return view.viewOf({ file, scan: ordering.number });
+  });
+}
+
+function orderedOf(job: Job, now: number): Ordered {
+  return { repeats: [], requestCharge: 0, ...job.ordered, at: now };
+}
+
+/** Only a failed file can open a scan again, so without one the scans need no counts of their own. */
+function merge(repeats: Repeats[]): Repeats[] {
+  const sum = (name: keyof Repeats): number => repeats.reduce((total, scan) => total + scan[name], 0);
+  return repeats.length > 0 ? [{ scan: 0, superseded: sum('superseded'), conflicts: sum('conflicts') }] : [];
+}
+
+function finish(job: Job, view: JobView, now: number, failure?: Ordered['failure']): Job {
+  const ordered = orderedOf(job, now);
+  const { outcome } = job.ordering ?? {};
+  const repeats = outcome
+    ? [...ordered.repeats.filter(({ scan }) => scan < outcome.from), ...outcome.repeats]
+    : ordered.repeats;
+  const mayReopen =
+    failure !== undefined || job.scan.number > job.admitted || [...view.files()].some(hasFailure);
+  const leftovers = { number: job.epoch, scan: mayReopen ? 0 : job.admitted };
+  const left = { ...ordered, repeats: mayReopen ? repeats : merge(repeats), failure, leftovers };
+  return closeScans({ ...job, ordering: undefined, ordered: left }, now);
+}
+
+/** The job once its admitted files have ended. */
+export function afterLoad(job: Job, view: JobView, now: number): Job {
+  const scope = orderScope(job, view, orderedUpTo(job));
+  if (scope.needed) return startOrdering(job, now);
+  return scope.hasSuspects || job.ordered?.failure ? finish(job, view, now) : closeScans(job, now);
+}
+
+function stepAfter(step: Job['step'], { plan, shares = [] }: Ordering): OrderStep | undefined {
+  if (step === 'prepare') return plan && (shares.length > 0 ? 'search' : 'compare');
+  if (step === 'search') return 'compare';
+  return step === 'compare' && shares.length > 0 ? 'apply' : undefined;
+}
+
+function resultOf({ tasks: [{ progress }] }: FileView): StepResult {
+  const { result } = JSON.parse(progress!.checkpoint!.cursor.state!) as { result: unknown };
+  return stepResultSchema.parse(result);
+}
+
+/** The job once the tasks of an ordering step have ended. */
+export function afterOrderStep(job: Job, view: JobView, now: number): Job {
+  const tasks = stepTasks(job, view);
+  const ordered = orderedOf(job, now);
+  for (const { counts } of tasks) ordered.requestCharge += counts.requestCharge;
+  const failed = tasks.find(({ state }) => state === 'failed');
+  if (failed) {
+    const failure = { since: job.ordering!.since, message: failed.error!.message };
+    return finish({ ...job, ordered }, view, now, failure);
+  }
+  const results = job.step === 'apply' ? [] : tasks.map(resultOf);
+  const hits = job.step === 'search' ? results.flatMap((result) => result.hits ?? []) : undefined;
+  const ordering = { ...job.ordering!, ...results[0], hits };
+  const step = stepAfter(job.step, ordering);
+  const next = { ...job, ordered, ordering };
+  return step ? enterStep(next, step, now) : finish(next, view, now);
+}
