@@ -1,5 +1,6 @@
-import { control, forget, retryDeadLetters, scan, watch, type ScanRequest } from './commands.js';
+import { control, forget, retryDeadLetters, scan, showStatus, watch, type ScanRequest } from './commands.js';
 import type { Fleet } from './fleet.js';
+import type { Process } from './scheduler.js';
 import { REQUEST_TIMEOUT_MS } from './simulation.js';
 import type { World } from './world.js';
 
@@ -86,6 +87,8 @@ export class Actions {
     ).name;
   };
 
+  readonly status: Action = () => this.fleet.start('status', (parts) => showStatus(this.world, parts)).name;
+
   readonly forget: Action = () => this.fleet.start('forget', (parts) => forget(this.world, parts)).name;
 
   /** Without the status nothing can make a new job wait for the old one's workers, so whoever deletes it must. */
@@ -101,27 +104,27 @@ export class Actions {
   };
 
   readonly kill: Action = () => {
-    const process = this.world.simulation.dice.pick(this.fleet.running());
+    const process = this.victim();
     this.fleet.kill(process);
     return `kill ${process.name}`;
   };
 
   readonly terminate: Action = () => {
-    const process = this.world.simulation.dice.pick(this.fleet.running());
+    const process = this.victim();
     this.fleet.terminate(process);
     return `SIGTERM ${process.name}`;
   };
 
   readonly freeze: Action = () => {
     const { simulation } = this.world;
-    const [process, ms] = [simulation.dice.pick(this.fleet.running()), simulation.between(1000, 90_000)];
+    const [process, ms] = [this.victim(), simulation.between(1000, 90_000)];
     process.frozenUntil = simulation.now + ms;
     return `freeze ${process.name} for ${ms} ms`;
   };
 
   readonly cutOff: Action = () => {
     const { simulation } = this.world;
-    const [process, ms] = [simulation.dice.pick(this.fleet.running()), simulation.between(1000, 60_000)];
+    const [process, ms] = [this.victim(), simulation.between(1000, 90_000)];
     process.cutOffUntil = simulation.now + ms;
     return `cut ${process.name} off from the status container for ${ms} ms`;
   };
@@ -138,6 +141,13 @@ export class Actions {
     if (this.fleet.running(`stray-${kind}`).length > 0) return undefined;
     return `${this.fleet.startStray(kind, sameName).name}: another account${sameName ? ' of the same name' : ''}`;
   };
+
+  /** A process that is writing is the likeliest. */
+  private victim(): Process {
+    const { simulation, status } = this.world;
+    const writing = this.fleet.running().filter((process) => status.workers.includes(process));
+    return simulation.dice.pick(writing.length > 0 && simulation.chance(0.5) ? writing : this.fleet.running());
+  }
 
   private request(kind: ScanRequest['kind']): ScanRequest {
     return { kind, watch: false, split: this.world.simulation.chance(this.splits) };
@@ -162,6 +172,6 @@ export type ActionName = keyof Actions;
 export const WEIGHTS: Record<ActionName, number> = {
   ...{ write: 8, putBack: 4, remove: 2, forbid: 3 },
   ...{ scan: 8, restart: 2, import: 3, watch: 3 },
-  ...{ pause: 3, resume: 3, cancel: 2, retry: 4, forget: 2, deleteStatus: 1 },
+  ...{ pause: 3, resume: 3, cancel: 2, retry: 4, status: 4, forget: 2, deleteStatus: 1 },
   ...{ kill: 4, terminate: 4, freeze: 4, cutOff: 3, expire: 2, stray: 1 },
 };

@@ -121,6 +121,14 @@ export async function control(
   await telling(world, parts, written, () => controlJob(view, to, { cosmos: parts.cosmos }).then(() => true));
 }
 
+/** A reader of the status, which believes "completed". Like any process, it may reconcile the job. */
+export async function showStatus({ oracle, status }: World, parts: Connections): Promise<void> {
+  const view = await JobView.open(parts.repository, JOB);
+  if (!view || view.job.forgotten) return;
+  await reconcile(view, { cosmos: parts.cosmos });
+  if (view.summary().state === 'completed' && view.job.listing === status.job?.listing) oracle.checkCompleted();
+}
+
 export async function retryDeadLetters({ oracle, status }: World, parts: Connections): Promise<void> {
   const letters: DeadFile[] = [];
   for await (const letter of parts.broker.peekDeadLetters('files')) letters.push(deadFileOf(letter));

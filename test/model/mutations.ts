@@ -1,6 +1,7 @@
 import { fileId, type FileTask, type Job, type ListedFile } from '#contracts';
 import { isFinished, JobRepository, JobView, type Transition } from '#jobs';
 import type { Envelope, QueueName } from '#queue';
+import { FileLoad } from '../../libs/loader/src/file-load.js';
 import type { ActionName } from './actions.js';
 import { BusClient } from './bus-client.js';
 import { replace } from './scheduler.js';
@@ -40,6 +41,11 @@ function withMessageIds(idOf: (task: FileTask) => string): () => void {
 }
 
 export const MUTATIONS: Record<string, Mutation> = {
+  'a worker that was frozen sends the writes that it had queued': {
+    apply: () => replace(FileLoad.prototype, { mayWrite: () => true }),
+    actions: ['freeze', 'restart'],
+    symptom: /wrote .* although/,
+  },
   'a file that is put back gets the message id that it had before': {
     apply: () =>
       withMessageIds(({ run, file, part, attempt }) => `${run} ${fileId(file)} ${part?.index} ${attempt}`),

@@ -4,6 +4,7 @@ import type { FileView, JobView } from '#jobs';
 import type { Container } from './container.js';
 import { MOST_STALE_MS, type Simulation } from './simulation.js';
 import { MAX_REJECTS, type Content } from './source.js';
+import type { StatusServer } from './status-server.js';
 
 /** One version of a file, as a scan has asked for it. */
 interface Load {
@@ -25,6 +26,10 @@ export interface ScanSeen {
   beganAt: number;
   kind: 'restart' | 'reopen' | 'watch';
   watch: boolean;
+}
+
+function shownAs({ open, summary }: Job, ...states: Summary['state'][]): boolean {
+  return !open && summary !== undefined && states.includes(summary.state);
 }
 
 function failureKey(of: { run: number; scan: number; file: SourceFile }, part = 0, attempt = 0): string {
@@ -50,17 +55,20 @@ export class Oracle {
   /** When each failure was first stored. */
   private readonly failures = new Map<string, number>();
   private readonly retried = new Set<string>();
-  /** Why nothing may be written now. */
-  private sealed?: string;
 
   constructor(
     private readonly simulation: Simulation,
     private readonly container: Container,
     private readonly sharedIds: boolean,
+    status: StatusServer,
   ) {
     container.onWrite = (by, { id, value }) => {
       simulation.detail(() => `${by.name} writes ${id} = ${value}`);
-      if (this.sealed) simulation.violate(`${by.name} wrote ${value} although ${this.sealed}.`);
+      const { job, workers } = status;
+      if (job && shownAs(job, 'completed', 'failed'))
+        simulation.violate(`${by.name} wrote ${value} although the job shows as ${job.summary?.state}.`);
+      if (job && !workers.includes(by))
+        simulation.violate(`${by.name} wrote ${value} although it is no worker of the job.`);
     };
   }
 
@@ -114,12 +122,8 @@ export class Oracle {
     }
   }
 
-  jobStored({ summary, open, control, workers }: Job): void {
-    const ended = !open && (summary?.state === 'completed' || summary?.state === 'failed');
-    if (ended) this.sealed = `the job shows as ${summary.state}`;
-    else if (Object.keys(workers).length > 0) this.sealed = undefined;
-    else this.sealed = `the job (${control}) has no worker`;
-    if (ended && summary.state === 'completed') this.checkCompleted();
+  jobStored(job: Job): void {
+    if (shownAs(job, 'completed')) this.checkCompleted();
   }
 
   /** Someone has been told that the job, as it stands now, is completed. */
@@ -132,8 +136,8 @@ export class Oracle {
   checkEnd(view: JobView | undefined): void {
     const { simulation } = this;
     if (!view || view.job.forgotten || !this.control) {
-      if (this.control || (view?.job.forgotten === undefined) !== !view)
-        simulation.violate('The job is wrong.');
+      if (this.control) simulation.violate('The job is gone.');
+      else if (view && !view.job.forgotten) simulation.violate('The job is still there.');
       return this.checkContainer();
     }
     const files = new Map([...view.files()].map((file) => [file.file.name, file]));

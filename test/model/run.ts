@@ -11,7 +11,7 @@ const END_MS = 240_000;
 const DRAIN_MS = 720_000;
 /** A job must stay as it is for this long to count as being at rest. */
 const REST_MS = MOST_STALE_MS + 10_000;
-const COMMANDS = ['scan', 'pause', 'resume', 'cancel', 'dlq-retry', 'forget'];
+const COMMANDS = ['scan', 'pause', 'resume', 'cancel', 'dlq-retry', 'status', 'forget'];
 
 export interface RunOptions {
   /** Ids also repeat across files and ranges, so that their order matters. */

@@ -35,6 +35,7 @@ export class StatusServer {
   /** Undefined while the container does not exist. */
   private documents?: Map<string, Version[]> = new Map();
   private etags = 0;
+  private readonly leaseOwners = new Map<string, Process>();
 
   constructor(private readonly simulation: Simulation) {}
 
@@ -44,6 +45,11 @@ export class StatusServer {
 
   get job(): Job | undefined {
     return this.documents?.get('job')?.at(-1)?.value as Job | undefined;
+  }
+
+  /** The processes whose leases the job names. */
+  get workers(): Process[] {
+    return Object.keys(this.job?.workers ?? {}).map((lease) => this.leaseOwners.get(lease)!);
   }
 
   create(): void {
@@ -81,6 +87,7 @@ export class StatusServer {
     const version = { at: simulation.now, etag: String(++this.etags), writtenAt, value, json: json ?? '' };
     if (!this.container().get(id)?.push(version)) this.container().set(id, [version]);
     simulation.detail(() => `${by.name} ${value ? `stores ${json}` : `removes ${id}`}`);
+    if (value?.type === 'worker' && !this.leaseOwners.has(id)) this.leaseOwners.set(id, by);
     if (value?.type === 'file') this.onFile?.(value as FileStatus);
     if (value?.type === 'job') {
       onJob?.(before);

@@ -61,8 +61,8 @@ export class World {
       events: new BusQueue(simulation, lockMs, false),
     };
     this.source = new Source(simulation, sharedIds);
-    this.container = new Container(dice.pick([30, 1000, 3000]));
-    const oracle = (this.oracle = new Oracle(simulation, this.container, sharedIds));
+    this.container = new Container(dice.pick([30, 1000, 3000, 10_000]));
+    const oracle = (this.oracle = new Oracle(simulation, this.container, sharedIds, this.status));
     this.status.onJob = (job) => oracle.jobStored(job);
     this.status.onFile = (status) => oracle.fileStored(status);
     this.source.onRefused = (file, reason) => oracle.mayFail(file, reason);
