@@ -1,6 +1,12 @@
 import { FORMAT_VERSION, randomToken, type Heartbeat, type Job, type Lease } from '#contracts';
 import { release, thisProcess, type JobRepository } from '#jobs';
 
+export interface LeaseTimes {
+  leaseMs: number;
+  /** The longest that a write is on its way. */
+  writeMs: number;
+}
+
 /** A worker's right to write for one job. Others may take it away only once it has gone unrenewed for its duration. */
 export class JobLease {
   readonly id = `worker-${randomToken()}`;
@@ -11,18 +17,21 @@ export class JobLease {
   constructor(
     private readonly repository: JobRepository,
     private readonly job: Pick<Job, 'job' | 'run'>,
-    private readonly durationMs: number,
+    private readonly times: LeaseTimes,
   ) {}
 
+  /** Whether a write may be sent: it would be over before the lease is. */
   get held(): boolean {
     return performance.now() < this.deadline.monotonic && Date.now() < this.deadline.wall;
   }
 
   /** Takes the lease, or extends it. False once it has been revoked or removed. */
   async renew(heartbeat: Heartbeat): Promise<boolean> {
-    const { repository, id, durationMs } = this;
+    const { repository, id } = this;
+    const { leaseMs: durationMs, writeMs } = this.times;
     const { job, run } = this.job;
-    const deadline = { monotonic: performance.now() + durationMs, wall: Date.now() + durationMs };
+    const heldMs = durationMs - writeMs;
+    const deadline = { monotonic: performance.now() + heldMs, wall: Date.now() + heldMs };
     const lease: Lease = { v: FORMAT_VERSION, type: 'worker', id, job, run, durationMs, heartbeat };
     const written = await repository.writeLease({ ...lease, process: thisProcess() }, this.etag);
     if (written) this.deadline = deadline;

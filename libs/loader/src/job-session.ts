@@ -3,7 +3,7 @@ import { RuBudget, type BulkWriter } from '#cosmos';
 import { addWorker, earlierWorkers, evictIfExpired, JobNotFoundError, type JobRepository } from '#jobs';
 import { AccessError, backoff, messageOf, repeat, sleep, type Logger } from '#runtime';
 import { Interruption } from './interruption.js';
-import { JobLease } from './job-lease.js';
+import { JobLease, type LeaseTimes } from './job-lease.js';
 import { Meter } from './meter.js';
 import { ruShare } from './ru-share.js';
 import { newAllowances } from './suspect-log.js';
@@ -13,9 +13,8 @@ export interface Member {
   stop(cause: Error): void;
 }
 
-export interface WorkerIdentity {
+export interface WorkerIdentity extends LeaseTimes {
   name: string;
-  leaseMs: number;
   logger: Logger;
 }
 
@@ -56,7 +55,7 @@ export class JobSession {
     private readonly worker: WorkerIdentity,
   ) {
     this.epoch = job.epoch;
-    this.lease = new JobLease(repository, job, worker.leaseMs);
+    this.lease = new JobLease(repository, job, worker);
     this.joined = this.join();
     this.joined.catch(() => (this.retired = true));
   }

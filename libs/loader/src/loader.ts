@@ -65,13 +65,13 @@ export class Loader {
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly parts: LoaderParts) {
-    const { name, logger, sources, dispatcher, tempDisk } = parts;
+    const { name, logger, sources, dispatcher, tempDisk, requestTimeoutMs: writeMs } = parts;
     // A lease outlasts a renewal that has to be sent again, and any write that began under it is over by its end.
-    const leaseMs = parts.requestTimeoutMs * 2 + 4000;
+    const leaseMs = writeMs * 2 + 4000;
     this.postponer = new Postponer(logger);
     this.worker = {
       ...{ name, logger, sources, tempDisk },
-      sessions: new Sessions({ name, leaseMs, logger }, parts.repositoryAt, dispatcher),
+      sessions: new Sessions({ name, leaseMs, writeMs, logger }, parts.repositoryAt, dispatcher),
       writers: new Writers(parts.openWriter),
       admission: new Admission(parts.concurrency),
       comparisons: new Limiter(1),
