@@ -5,6 +5,7 @@ import { REQUEST_TIMEOUT_MS } from './simulation.js';
 import type { World } from './world.js';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e'].map((name) => `${name}.jsonl`);
+const FLOOD_FILES = 210;
 /** By then a worker that cannot renew its lease has stopped, and its writes have landed. */
 const LEASE_OVER_MS = 4 * REQUEST_TIMEOUT_MS;
 /** A container is not deleted and made again in less. */
@@ -32,6 +33,14 @@ export class Actions {
     return `write ${file.name} ${file.version}: ${rows.length} records${broken ? ', broken' : ''}`;
   };
 
+  /** Enough for a listing of several pages. It is slow, and so it is rare. */
+  readonly flood: Action = () => {
+    const { simulation, source } = this.world;
+    if (source.files.size > NAMES.length || simulation.chance(0.9)) return undefined;
+    for (let number = 0; number < FLOOD_FILES; number++) source.writeEmpty(`empty-${number}.jsonl`);
+    return `write ${FLOOD_FILES} empty files`;
+  };
+
   readonly putBack: Action = () => {
     const { simulation, source } = this.world;
     const old = [...source.versions.values()]
@@ -55,6 +64,13 @@ export class Actions {
     source.forbidden.add(name);
     simulation.after(ms, undefined, () => source.forbidden.delete(name));
     return `forbid ${name} for ${ms} ms`;
+  };
+
+  readonly lockContainer: Action = () => {
+    const { simulation, container } = this.world;
+    const ms = simulation.between(500, 15_000);
+    container.lockedUntil = simulation.now + ms;
+    return `refuse access to the container for ${ms} ms`;
   };
 
   readonly scan: Action = () => this.startScan('reopen');
@@ -146,7 +162,9 @@ export class Actions {
   private victim(): Process {
     const { simulation, status } = this.world;
     const writing = this.fleet.running().filter((process) => status.workers.includes(process));
-    return simulation.dice.pick(writing.length > 0 && simulation.chance(0.5) ? writing : this.fleet.running());
+    return simulation.dice.pick(
+      writing.length > 0 && simulation.chance(0.5) ? writing : this.fleet.running(),
+    );
   }
 
   private request(kind: ScanRequest['kind']): ScanRequest {
@@ -170,7 +188,7 @@ export type ActionName = keyof Actions;
 
 /** How often each action is chosen, in a run that has it at all. */
 export const WEIGHTS: Record<ActionName, number> = {
-  ...{ write: 8, putBack: 4, remove: 2, forbid: 3 },
+  ...{ write: 8, putBack: 4, remove: 2, forbid: 3, flood: 1, lockContainer: 1 },
   ...{ scan: 8, restart: 2, import: 3, watch: 3 },
   ...{ pause: 3, resume: 3, cancel: 2, retry: 4, status: 4, forget: 2, deleteStatus: 1 },
   ...{ kill: 4, terminate: 4, freeze: 4, cutOff: 3, expire: 2, stray: 1 },

@@ -72,7 +72,10 @@ async function scanOnce(
   };
   const written = (): void => {
     simulation.note(
-      `${parts.process.name} commits ${files.map(({ name, version }) => `${name} ${version}`).join(', ')}`,
+      `${parts.process.name} commits ${files
+        .filter(({ size }) => size > 0)
+        .map(({ name, version }) => `${name} ${version}`)
+        .join(', ')}`,
     );
     const fixed = plan.added.flatMap(({ file, place }) => (place === undefined ? [] : file.name));
     oracle.scanned({ contents, fixed, beganAt, kind, watch });
@@ -126,7 +129,8 @@ export async function showStatus({ oracle, status }: World, parts: Connections):
   const view = await JobView.open(parts.repository, JOB);
   if (!view || view.job.forgotten) return;
   await reconcile(view, { cosmos: parts.cosmos });
-  if (view.summary().state === 'completed' && view.job.listing === status.job?.listing) oracle.checkCompleted();
+  if (view.summary().state === 'completed' && view.job.listing === status.job?.listing)
+    oracle.checkCompleted();
 }
 
 export async function retryDeadLetters({ oracle, status }: World, parts: Connections): Promise<void> {

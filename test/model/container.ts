@@ -1,4 +1,5 @@
 import type { ContainerReader, Write, WriteResult } from '#cosmos';
+import { AccessError } from '#runtime';
 import type { Process } from './scheduler.js';
 import { REQUEST_TIMEOUT_MS, type Simulation } from './simulation.js';
 import type { Row } from './source.js';
@@ -10,6 +11,8 @@ const MOST_QUEUED = 8;
 export class Container {
   /** The value of each id. */
   readonly documents = new Map<string, string>();
+  /** It refuses access until then. */
+  lockedUntil = 0;
   onWrite?: (by: Process, row: Row) => void;
 
   /** @param paceMs The longest that a write usually takes. */
@@ -99,6 +102,10 @@ export class Writer {
     const { simulation, container, process } = this;
     const row = JSON.parse(write.doc.body.toString()) as Row;
     const ms = simulation.between(1, simulation.strikes('slowWrite') ? REQUEST_TIMEOUT_MS : container.paceMs);
-    write.owner.settle(write, await simulation.request(() => container.upsert(process, row), ms), 5);
+    const upsert = (): WriteResult | undefined =>
+      simulation.now < container.lockedUntil ? undefined : container.upsert(process, row);
+    const result = await simulation.request(upsert, ms);
+    if (result) write.owner.settle(write, result, 5);
+    else write.owner.fail(new AccessError('Cosmos DB refused access.'));
   }
 }

@@ -77,7 +77,7 @@ export class Fleet {
       try {
         await abortable(job.untilEnded(), ending.signal);
         simulation.note(`${process.name} ends as ${job.summary?.state}`);
-        if (job.summary?.state !== 'cancelled') this.finished.add(process.name);
+        if (job.view.job.control === 'run') this.finished.add(process.name);
         if (job.summary?.state === 'completed' && view.job.listing === status.job?.listing)
           oracle.checkCompleted();
       } finally {

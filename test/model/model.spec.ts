@@ -3,13 +3,15 @@ import { describeFailure, runSeed } from './run.js';
 
 /* `npm run model` tries more seeds. The runs replace the global timers, so no two may overlap. */
 
-const SEEDS = 60;
 const MOST_SEEDS_TO_FIND = 300;
 
-test(`${SEEDS} random runs end by themselves, in the right state`, async () => {
+test.each([
+  [40, 'any actions', undefined],
+  [10, 'watchers and imports that take the job from each other', ['write', 'watch', 'import']],
+])('%d runs of %s end by themselves, in the right state', async (seeds, _, actions) => {
   const states = new Set();
-  for (let seed = 1; seed <= SEEDS; seed++) {
-    const result = await runSeed(seed, { sharedIds: seed % 2 === 0 });
+  for (let seed = 1; seed <= seeds; seed++) {
+    const result = await runSeed(seed, { actions, sharedIds: seed % 2 === 0 });
     if (result.violation) throw new Error(describeFailure(seed, result));
     states.add(result.state);
   }

@@ -1,7 +1,9 @@
-import { fileId, type FileTask, type Job, type ListedFile } from '#contracts';
+import { fileId, type FileTask, type Heartbeat, type Job, type ListedFile } from '#contracts';
 import { isFinished, JobRepository, JobView, type Transition } from '#jobs';
 import type { Envelope, QueueName } from '#queue';
 import { FileLoad } from '../../libs/loader/src/file-load.js';
+import { JobLease, type LeaseTimes } from '../../libs/loader/src/job-lease.js';
+import { JobSession } from '../../libs/loader/src/job-session.js';
 import type { ActionName } from './actions.js';
 import { BusClient } from './bus-client.js';
 import { replace } from './scheduler.js';
@@ -40,7 +42,32 @@ function withMessageIds(idOf: (task: FileTask) => string): () => void {
   );
 }
 
+function withTime(get: () => number): () => void {
+  const real = Object.getOwnPropertyDescriptor(JobRepository.prototype, 'now')!;
+  Object.defineProperty(JobRepository.prototype, 'now', { get });
+  return () => void Object.defineProperty(JobRepository.prototype, 'now', real);
+}
+
 export const MUTATIONS: Record<string, Mutation> = {
+  'a worker that is told to stop gives up its lease while a write is on its way': {
+    apply: () => replace(JobSession.prototype, { keepLease() {} }),
+    actions: ['terminate'],
+    symptom: /wrote .* although/,
+  },
+  'a worker writes until the last moment of its lease': {
+    apply: () =>
+      wrap(
+        JobLease.prototype,
+        'renew',
+        (renew) =>
+          function (this: JobLease, heartbeat: Heartbeat) {
+            (this as unknown as { times: LeaseTimes }).times.writeMs = 0;
+            return renew.call(this, heartbeat);
+          },
+      ),
+    actions: ['cutOff', 'restart'],
+    symptom: /wrote .* although/,
+  },
   'a worker that was frozen sends the writes that it had queued': {
     apply: () => replace(FileLoad.prototype, { mayWrite: () => true }),
     actions: ['freeze', 'restart'],
@@ -53,11 +80,12 @@ export const MUTATIONS: Record<string, Mutation> = {
     symptom: /has not ended/,
   },
   'a job whose status was deleted counts its runs and epochs from 1 again': {
-    apply() {
-      const real = Object.getOwnPropertyDescriptor(JobRepository.prototype, 'now')!;
-      Object.defineProperty(JobRepository.prototype, 'now', { get: () => 0 });
-      return () => void Object.defineProperty(JobRepository.prototype, 'now', real);
-    },
+    apply: () => withTime(() => 0),
+    actions: ['deleteStatus'],
+    symptom: /has not ended/,
+  },
+  'a job takes its numbers from the dates of the machines': {
+    apply: () => withTime(() => Date.now()),
     actions: ['deleteStatus'],
     symptom: /has not ended/,
   },
@@ -91,7 +119,7 @@ export const MUTATIONS: Record<string, Mutation> = {
             });
           },
       ),
-    actions: ['import', 'terminate', 'cancel'],
+    actions: ['import', 'kill', 'cancel'],
     symptom: /list of jobs shows running for a job that is cancelled/,
   },
   'the parts of a split file inherit the failure of an earlier attempt': {

@@ -28,8 +28,8 @@ export interface ScanSeen {
   watch: boolean;
 }
 
-function shownAs({ open, summary }: Job, ...states: Summary['state'][]): boolean {
-  return !open && summary !== undefined && states.includes(summary.state);
+function shownAs({ open, control, summary }: Job, ...states: Summary['state'][]): boolean {
+  return !open && control === 'run' && summary !== undefined && states.includes(summary.state);
 }
 
 function failureKey(of: { run: number; scan: number; file: SourceFile }, part = 0, attempt = 0): string {
@@ -42,9 +42,7 @@ function failureKey(of: { run: number; scan: number; file: SourceFile }, part = 
  */
 export class Oracle {
   /** Undefined while there is no job. */
-  control?: 'run' | 'pause' | 'cancel';
-  /** How often a command has given the job work. */
-  orders = 0;
+  control?: Job['control'];
   private watched = false;
   /** Every load that was asked for, in the order in which their records count. */
   private readonly history: Load[] = [];
@@ -74,7 +72,6 @@ export class Oracle {
 
   scanned({ contents, fixed, beganAt, kind, watch }: ScanSeen): void {
     const { loads } = this;
-    this.orders++;
     if (kind === 'restart') loads.clear();
     if (!this.control || !watch) this.control = 'run';
     this.watched ||= watch;
@@ -105,7 +102,6 @@ export class Oracle {
 
   /** The job was forgotten, or its status container deleted. */
   removed(): void {
-    this.orders++;
     this.control = undefined;
     this.watched = false;
     this.loads.clear();
@@ -123,6 +119,8 @@ export class Oracle {
   }
 
   jobStored(job: Job): void {
+    if (job.control === 'halt' && this.control === 'run' && this.container.lockedUntil > 0)
+      this.control = 'halt';
     if (shownAs(job, 'completed')) this.checkCompleted();
   }
 
@@ -167,6 +165,7 @@ export class Oracle {
     const states = {
       run: expected.failed || failure ? 'failed' : 'completed',
       pause: 'paused',
+      halt: 'failed',
       cancel: 'cancelled',
     };
     const wanted = JSON.stringify({ state: states[this.control], ...expected });
@@ -187,7 +186,7 @@ export class Oracle {
     // Only its own process stores the totals of an import, and that may have been killed.
     if (view.job.queue.kind !== 'import' || this.control === 'run')
       check('The list of jobs', view.job.summary);
-    else if (view.job.summary?.state !== states[this.control])
+    else if (this.control !== 'halt' && view.job.summary?.state !== states[this.control])
       simulation.violate(
         `The list of jobs shows ${view.job.summary?.state} for a job that is ${states[this.control]}.`,
       );

@@ -90,7 +90,7 @@ class Run {
     const { simulation, status, bus } = world;
     const hindered = (): boolean =>
       world.source.forbidden.size > 0 ||
-      simulation.now < world.statusDueAt ||
+      simulation.now < Math.max(world.statusDueAt, world.container.lockedUntil) ||
       fleet
         .running()
         .some(({ frozenUntil, cutOffUntil }) => Math.max(frozenUntil, cutOffUntil) > simulation.now);

@@ -21,6 +21,10 @@ export interface Content {
   bytes: Buffer;
 }
 
+function fileOf(name: string, size: number, version: string): SourceFile {
+  return { path: `/in/${name}`, url: `file:///in/${name}`, name, size, version };
+}
+
 export function partsOf({ size }: SourceFile): number {
   return Math.ceil(size / SPLIT_BYTES);
 }
@@ -46,7 +50,7 @@ export class Source {
     const earlier = this.versions.get(name) ?? [];
     const lines = simulation.between(broken ? 8 : 1, simulation.dice.pick([10, 40]));
     const version = `v${earlier.length + 1}`;
-    const file = { path: `/in/${name}`, url: `file:///in/${name}`, name, size: lines * LINE_BYTES, version };
+    const file = fileOf(name, lines * LINE_BYTES, version);
     const rejects = broken ? 2 * MAX_REJECTS + 2 : Math.min(lines - 1, simulation.dice.pick([0, 0, 1, 2]));
     const firstBad = simulation.between(1, lines - rejects);
     const ids = this.idsOf(file, lines);
@@ -60,6 +64,10 @@ export class Source {
     this.versions.set(name, [...earlier, content]);
     this.files.set(name, content);
     return content;
+  }
+
+  writeEmpty(name: string): void {
+    this.files.set(name, { file: fileOf(name, 0, 'v1'), rows: [], rejects: 0, bytes: Buffer.alloc(0) });
   }
 
   list(): Promise<Content[]> {

@@ -1,0 +1,39 @@
+import { beginRun, setCap } from './job-transitions.js';
+import { JobRepository } from './repository.js';
+
+const spec = {
+  source: '/in',
+  target: {
+    database: 'd',
+    container: 'c',
+    rid: 'r',
+    partitionKey: { paths: ['/id'], kind: 'Hash', version: 2 },
+  },
+  mapping: {},
+  mode: 'upsert',
+};
+const options = { spec, queue: { kind: 'import' }, maxRejects: 0, lowPriority: false, watch: false };
+
+test('a stale read does not make a transition decline on an older job than one already seen', async () => {
+  const writtenAt = Math.floor(Date.now() / 1000);
+  const versions = [];
+  const staleReads = [];
+  const storage = {
+    read: async () => staleReads.shift() ?? versions.at(-1),
+    upsert: async () => writtenAt,
+    async write(value, etag) {
+      if (etag !== versions.at(-1)?.etag) return undefined;
+      versions.push({ value, etag: String(versions.length), writtenAt });
+      return versions.at(-1);
+    },
+  };
+  const [mine, other] = [new JobRepository(storage, {}), new JobRepository(storage, {})];
+  const first = beginRun(undefined, options, 1, 1);
+  await mine.createOrUpdate(first.job, () => first);
+  await mine.update(first.job, (job) => setCap(job, 100));
+  await other.update(first.job, (job) => job);
+  staleReads.push(versions[0]);
+
+  await mine.update(first.job, (job) => job.maxRu && setCap(job, job.maxRu * 2));
+  expect(versions.at(-1).value.maxRu).toBe(200);
+});
