@@ -126,10 +126,12 @@ export class Sessions {
     this.open.delete(session);
     this.book(session, 1);
     const { job, run } = session.job;
+    const tell = (): Promise<void> =>
+      this.dispatcher.publish([{ address: session.repository.address, job, run, reports: [] }]);
     const closing = session
       .close()
-      // The job may have been waiting for just this.
-      .then(() => this.dispatcher.publish([{ address: session.repository.address, job, run, reports: [] }]))
+      // The job may have been waiting for just this, unless the worker never joined it.
+      .then(() => session.joined.then(tell, () => undefined))
       .catch((error: unknown) =>
         this.worker.logger.debug(`The lease is left to run out: ${messageOf(error)}`, { job }),
       )
