@@ -43,6 +43,7 @@ function failureKey(of: { run: number; scan: number; file: SourceFile }, part = 
 export class Oracle {
   /** Undefined while there is no job. */
   control?: Job['control'];
+  private scans = 0;
   private watched = false;
   /** Every load that was asked for, in the order in which their records count. */
   private readonly history: Load[] = [];
@@ -72,6 +73,7 @@ export class Oracle {
 
   scanned({ contents, fixed, beganAt, kind, watch }: ScanSeen): void {
     const { loads } = this;
+    this.scans++;
     if (kind === 'restart') loads.clear();
     if (!this.control || !watch) this.control = 'run';
     this.watched ||= watch;
@@ -80,7 +82,7 @@ export class Oracle {
       const known = loads.get(content.file.name);
       if (known?.content === content && !known.gone) continue;
       const since = known?.content === content ? known.since : this.simulation.now;
-      const place = known && fixed?.includes(content.file.name) ? known.place : this.orders;
+      const place = known && fixed?.includes(content.file.name) ? known.place : this.scans;
       const load = { content, since, place, whole: false, gone: false };
       loads.set(content.file.name, load);
       this.history.push(load);

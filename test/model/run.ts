@@ -11,6 +11,8 @@ const END_MS = 240_000;
 const DRAIN_MS = 720_000;
 /** A job must stay as it is for this long to count as being at rest. */
 const REST_MS = MOST_STALE_MS + 10_000;
+/** Many times what a run takes, unless work breeds more work. */
+const MOST_EVENTS = 500_000;
 const COMMANDS = ['scan', 'pause', 'resume', 'cancel', 'dlq-retry', 'status', 'forget'];
 
 export interface RunOptions {
@@ -129,6 +131,7 @@ class Run {
   private async until(otherwise: string, holds: () => boolean, limitMs = END_MS): Promise<void> {
     const { simulation } = this.world;
     for (const deadline = simulation.now + limitMs; !holds(); await sleep(1000)) {
+      if (simulation.events > MOST_EVENTS) simulation.violate('The processes keep each other busy.');
       if (simulation.now > deadline) simulation.violate(`${otherwise} after ${limitMs / 1000} s.`);
     }
   }
