@@ -84,11 +84,6 @@ export const MUTATIONS: Record<string, Mutation> = {
     actions: ['deleteStatus'],
     symptom: /has not ended/,
   },
-  'a job takes its numbers from the dates of the machines': {
-    apply: () => withTime(() => Date.now()),
-    actions: ['deleteStatus'],
-    symptom: /has not ended/,
-  },
   'pause and cancel do nothing once a watched job has caught up': {
     apply: () =>
       wrap(

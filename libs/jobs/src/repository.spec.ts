@@ -37,3 +37,19 @@ test('a stale read does not make a transition decline on an older job than one a
   await mine.update(first.job, (job) => job.maxRu && setCap(job, job.maxRu * 2));
   expect(versions.at(-1).value.maxRu).toBe(200);
 });
+
+test.each([-600, 600])(
+  'a job takes its time from a server whose clock is %d seconds ahead',
+  async (ahead) => {
+    const writtenAt = Math.floor(Date.now() / 1000) + ahead;
+    const storage = {
+      read: async () => undefined,
+      upsert: async () => writtenAt,
+      write: async (value) => ({ value, etag: '1', writtenAt }),
+    };
+    const job = await new JobRepository(storage, {}).createOrUpdate('j', (_, now) =>
+      beginRun(undefined, options, now, now),
+    );
+    expect(Math.abs(job.epoch / 1000 - writtenAt)).toBeLessThan(10);
+  },
+);
