@@ -83,6 +83,17 @@ scenario(
   },
 );
 
+scenario('an ingester with a wrong events queue exits, and the job goes on without it', async (p, world) => {
+  world.write('a.jsonl', jsonLines(records(20)));
+  const { job } = await p.scan('a.jsonl');
+  expect(await world.run(['ingester', '--events-queue', 'evnts'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--events-queue'),
+  });
+  await p.work();
+  expect(await p.ended(job)).toMatchObject({ state: 'completed', read: 20 });
+});
+
 scenario('pause and cancel hold a watched job that has caught up', async (p, world) => {
   world.write('in/0.jsonl', jsonLines(records(5, '0-')));
   const { job, again } = await p.scan('in', { watch: true });

@@ -247,7 +247,8 @@ export class FileLoad implements WriteOwner {
     const { bytes, position } = ledger;
     if (!ledger.settle(entry, result, charge, problem)) return;
     parts.admission.bytes -= bytes - ledger.bytes;
-    if (position !== undefined) parts.session.meter.bytes += Math.max(0, ledger.position! - position);
+    const before = position ?? parts.from?.cursor.bytes ?? entry.doc.offset;
+    parts.session.meter.bytes += Math.max(0, ledger.position! - before);
     this.wake?.();
   }
 

@@ -75,7 +75,7 @@ export class Loader {
       writers: new Writers(parts.openWriter),
       admission: new Admission(parts.concurrency),
       comparisons: new Limiter(1),
-      reporter: new Reporter(dispatcher),
+      reporter: new Reporter(dispatcher, (error) => this.giveUp(error)),
     };
   }
 
@@ -147,6 +147,11 @@ export class Loader {
     await briefly(this.worker.sessions.closeIdle());
   }
 
+  private giveUp(error: Error): void {
+    this.leave();
+    this.parts.onFatal(error);
+  }
+
   private async answer(run: TaskRun, error: Error): Promise<Outcome> {
     const { task, delivery } = run;
     const fields = { job: task.job, file: task.file.name };
@@ -202,8 +207,7 @@ export class Loader {
     } catch (cause) {
       if (!(cause instanceof Interruption)) {
         await briefly(this.worker.reporter.blocked(task, message));
-        this.leave();
-        this.parts.onFatal(error);
+        this.giveUp(error);
       }
     }
     return this.putDown(run, session && session.job.epoch > task.epoch ? 'obsolete' : 'hand-back');

@@ -1,6 +1,7 @@
 import type { FileTask, JobEvent, Progress, Report } from '#contracts';
 import type { Dispatcher } from '#jobs';
-import { sleep } from '#runtime';
+import { AccessError, sleep, UsageError } from '#runtime';
+import { Interruption } from './interruption.js';
 
 /** Even with the longest names, this many fit in a 256 KB message. */
 const REPORTS_PER_EVENT = 12;
@@ -12,7 +13,11 @@ export class Reporter {
   private next?: Promise<void>;
   private last: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly dispatcher: Dispatcher) {}
+  /** @param onRefused The events queue is missing or closed to this worker, which is its own fault and no job's. */
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    private readonly onRefused: (error: Error) => void,
+  ) {}
 
   /** Resolves once the broker has the report. */
   report(task: FileTask, progress: Progress): Promise<void> {
@@ -39,6 +44,10 @@ export class Reporter {
     }
     this.waiting = new Map();
     this.next = undefined;
-    return this.dispatcher.publish(events);
+    return this.dispatcher.publish(events).catch((error: Error) => {
+      if (!(error instanceof UsageError || error instanceof AccessError)) throw error;
+      this.onRefused(error);
+      throw new Interruption('hand-back');
+    });
   }
 }

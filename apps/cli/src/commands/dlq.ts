@@ -21,7 +21,9 @@ const ACTIONS: Record<string, (options: DeadLetterOptions, settings: Settings) =
     const letters = await listDeadLetters(options);
     if (json) return printJson({ deadLetters: letters.map((letter) => ({ ...letter, body: undefined })) });
     if (letters.length === 0) return printLine('No dead letters.');
-    const rows = letters.map((letter) => COLUMNS.map((column) => letter[column] ?? '-'));
+    const rows = letters
+      .map((letter) => (letter.part ? { ...letter, file: `${letter.file} (${letter.part})` } : letter))
+      .map((letter) => COLUMNS.map((column) => letter[column] ?? '-'));
     printTable([COLUMNS.map((column) => column.toUpperCase()), ...rows]);
   },
 

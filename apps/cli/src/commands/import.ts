@@ -7,11 +7,12 @@ import { announceStay, announceUi } from '../ui.js';
 export async function runImport(invocation: Invocation): Promise<number> {
   const { args, settings, logger } = invocation;
   const bar = new ProgressBar();
-  let printed = false;
+  let printed: JobSummary | undefined;
   const print = (summary: JobSummary): void => {
     bar.end();
     if (!printed) printJob(summary, settings);
-    printed = true;
+    else if (summary.state !== printed.state) logger.info(`Job ${summary.job} is now ${summary.state}.`);
+    printed = summary;
   };
   try {
     const summary = await importFiles({

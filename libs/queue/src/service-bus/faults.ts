@@ -26,7 +26,8 @@ export function refusalOf(error: unknown, queue: string): Error | undefined {
   }
   if (code === 'MessagingEntityNotFound') {
     return new UsageError(
-      `The Service Bus queue "${queue}" does not exist. Create it, or run a scan with the Manage right, which does.`,
+      `The Service Bus queue "${queue}" does not exist. Check --files-queue and --events-queue. A scan with the ` +
+        'Manage right creates its queues.',
     );
   }
   if (code === 'MessagingEntityDisabled' || code === 'MessageSizeExceeded') {
