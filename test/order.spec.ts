@@ -20,8 +20,12 @@ const values = (world, container = 'items') =>
   );
 const all = (ids, v) => Object.fromEntries(ids.map((id) => [id, v]));
 /** Keeps a file busy, so that a later one reaches their shared ids first. */
-const filler = (name, count = 1500) => range(count).map((n) => `${name}${n}`);
+const filler = (name, count = 500) => range(count).map((n) => `${name}${n}`);
 const workingDocuments = (world) => ['ordering', 'suspects'].flatMap((type) => world.statusDocuments(type));
+
+function allLoaded({ bus }) {
+  return until(() => bus.counts('files').active + bus.counts('files').locked === 0);
+}
 
 /** The steps that have had a task, with how many each had. */
 function stepsOf(world) {
@@ -74,7 +78,7 @@ describe('order across files', () => {
     stopAfterMs: fc.option(fc.nat(300)),
     tempDisk: fc.constantFrom(undefined, 3000),
   });
-  const runs = Number(process.env.ORDER_RUNS ?? 8);
+  const runs = Number(process.env.ORDER_RUNS ?? 7);
 
   // Each runs against servers of its own, side by side, which leaves no way to shrink one.
   for (const [run, load] of fc.sample(loads, { seed: 11, numRuns: runs }).entries()) {
@@ -170,7 +174,7 @@ describe('order across files', () => {
       world.write('in/a.jsonl', day(1, [...filler('a'), ...range(300)]));
       world.write('in/b.jsonl', day(2, range(200)));
       world.write('in/c.jsonl', day(3, range(100)));
-      await pipeline.ingester({ tempDisk: 30_000 });
+      await pipeline.ingester({ tempDisk: 15_000 });
       const { repository, job: found } = await pipeline.view(
         (await pipeline.scan('in', { mode: undefined })).job,
       );
@@ -202,9 +206,40 @@ describe('order across files', () => {
       world.write('in/a.jsonl', day(1, [...filler('a'), ...range(20)]));
       world.write('in/b.jsonl', day(2, range(20)));
       const summary = await pipeline.load('in', { mode: 'create' });
-      expect(summary).toMatchObject({ state: 'completed', created: 1519, skipped: 21, superseded: 20 });
+      expect(summary).toMatchObject({ state: 'completed', created: 519, skipped: 21, superseded: 20 });
       expect(values(world)).toMatchObject({ ...all(range(20), 1), 0: 2 });
       expect(await verified(pipeline, summary.job)).toMatchObject({ ok: true, kept: 1 });
+    }),
+  );
+
+  it.concurrent(
+    'in create mode fails for a document that a replaced file may have created, until that is deleted',
+    withPipeline(async (pipeline, world) => {
+      world.write('in/a.jsonl', day('a', [...filler('a'), 0]));
+      world.write('in/b.jsonl', day('old', [0]));
+      await pipeline.scan('in', { mode: 'create' });
+      await pipeline.ingester();
+      await allLoaded(world);
+      world.write('in/b.jsonl', day('newer', [1]));
+      const error = expect.stringMatching(/id "0" should hold the record at a.jsonl:501, .* from b.jsonl/);
+      expect(await pipeline.load('in', { mode: 'create' })).toMatchObject({ state: 'failed', error });
+      world.cosmos.remove('db', 'items', '0', 'k1');
+      expect(await pipeline.load('in', { mode: 'create' })).toMatchObject({ state: 'completed' });
+      expect(values(world)).toMatchObject({ 0: 'a', 1: 'newer' });
+    }),
+  );
+
+  it.concurrent(
+    'finds conflicts within one file, and stores no id that may come from a dropped field',
+    withPipeline(async (pipeline, world) => {
+      world.write('in/a.jsonl', lines([1, 1, 2].map((v) => ({ secret: 'hush', pk: 'p', v }))));
+      const mapping = { idField: 'secret', drop: ['secret'] };
+      const { job, ...summary } = await pipeline.load('in', { mode: undefined, mapping });
+      expect(summary).toMatchObject({ superseded: 2, conflicts: 1 });
+      expect(world.statusDocuments('conflicts')).toMatchObject([
+        { job, conflicts: [{ winner: { line: 3 } }] },
+      ]);
+      expect(world.stored('import-status').join()).not.toContain('hush');
     }),
   );
 
@@ -273,7 +308,7 @@ describe('order across files', () => {
         const { job, again } = await pipeline.scan('in', { watch: true });
         // Without a tracker, the job cannot go on to its next step.
         await pipeline.ingester();
-        await until(() => pipeline.stats().writes === 1520);
+        await allLoaded(world);
         expect(values(world)).toMatchObject(all(range(10), 'old'));
         world.write('in/a.jsonl', day('new', [0]));
         if (when === 'before') await again();

@@ -75,7 +75,7 @@ export class Spill {
   private closed = false;
 
   constructor(
-    readonly sizes: SpillSizes = { blockEntries: 512, bucketEntries: 50_000 },
+    readonly sizes: SpillSizes = { blockEntries: 512, bucketEntries: 20_000 },
     private readonly level = 0,
   ) {}
 

@@ -18,11 +18,11 @@ export class Authorizer {
     private readonly logger: Logger,
   ) {}
 
-  /** The headers that authorize a POST to the container at `link`, or a GET of the document there. */
-  async headersFor(method: 'GET' | 'POST', link: string): Promise<Record<string, string>> {
+  /** The headers that authorize a POST to the container at `link`, or a GET or PUT of the document there. */
+  async headersFor(method: 'GET' | 'POST' | 'PUT', link: string): Promise<Record<string, string>> {
     if (!this.key) return { authorization: await this.tokenHeader() };
     const headers: Record<string, string> = {};
-    const verb = method === 'GET' ? HTTPMethod.get : HTTPMethod.post;
+    const verb = { GET: HTTPMethod.get, POST: HTTPMethod.post, PUT: HTTPMethod.put }[method];
     await setAuthorizationTokenHeaderUsingMasterKey(verb, link, ResourceType.item, headers, this.key);
     return headers;
   }

@@ -60,7 +60,7 @@ async function judge(
       endedAt: NOW * 1000,
       unreadable: false,
     }));
-    const leads = await new Judge({ startedAt: NOW * 1000, spec: { mode } }, views, tally).decide(spill);
+    const leads = await new Judge({ startedAt: NOW * 1000, spec: { mode } }, views, tally, NOW).decide(spill);
     return {
       ...tally,
       named: leads.map(({ kind, record }) => [kind, pieces[record.piece][record.offset].id]),
@@ -117,6 +117,14 @@ describe('judging a load', () => {
         expect(await judge(mode, pieces, loaded)).toMatchObject({ different: 1, superseded: 1, kept: 0 });
       }
     }
+  });
+
+  it('does not let spare skips excuse a losing record that the job wrote', async () => {
+    const pieces = [1, 2].map((v) => [{ id: 1, v }]);
+    const judged = (_ts: number) =>
+      judge('create', pieces, { container: new Map([[1, { id: 1, v: 2, _ts }]]), skipped: [1, 1] });
+    expect(await judged(NOW)).toMatchObject({ different: 1, kept: 0 });
+    expect(await judged(NOW - 1)).toMatchObject({ different: 0, kept: 1 });
   });
 
   it('does not excuse a document that was written after its file was loaded', async () => {

@@ -41,6 +41,8 @@ export class Judge {
     private readonly job: Pick<Job, 'startedAt'> & { spec: Pick<Job['spec'], 'mode'> },
     private readonly pieces: readonly Pick<Piece, 'counts' | 'endedAt' | 'unreadable'>[],
     private readonly tally: VerifyCounts,
+    /** No document that was there before the job has a `_ts` from this on. */
+    private readonly writesFrom = (job.startedAt + SKEW_MS) / 1000,
   ) {
     this.creates = job.spec.mode === 'create';
     this.excuses = pieces.map(({ counts }) => counts.skipped);
@@ -65,8 +67,7 @@ export class Judge {
     if (isRounding(winner, stored)) return 'rounded';
     const wasThere = stored.writtenAt * 1000 <= this.pieces[winner.piece].endedAt + SKEW_MS;
     const isOutOfOrder =
-      stored.writtenAt * 1000 > this.job.startedAt + SKEW_MS &&
-      candidates.some(({ record }) => sameContent(record, stored));
+      stored.writtenAt >= this.writesFrom && candidates.some(({ record }) => sameContent(record, stored));
     return this.creates && wasThere && !isOutOfOrder ? 'kept' : 'different';
   }
 

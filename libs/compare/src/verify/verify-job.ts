@@ -44,7 +44,10 @@ async function compare(options: VerifyOptions, reader: ContainerReader, report: 
     const collection = { source, reader, fingerprinter, spill, report, progress, signal };
     if (sample === undefined) await collectAll(collection);
     else await collectSample(collection, sample, sampleBytes);
-    const leads = await new Judge(view.job, source.pieces, report).decide(spill);
+    const { job, repository } = view;
+    const firstScan = job.spec.mode === 'create' ? source.pieces.at(0)?.scan : undefined;
+    const writesFrom = firstScan && (await repository.orderStore(job).readStart(firstScan));
+    const leads = await new Judge(job, source.pieces, report, writesFrom).decide(spill);
     report.findings = await explain(leads, source, reader);
     report.problems = report.problems.concat(source.problems);
   } finally {

@@ -41,12 +41,13 @@ function scenario(body, { container = {}, sandbox: sandboxOptions = {}, kind = '
               if (--left === 0) resolve(results);
             },
           };
-          list.forEach(({ unsafeNumbers = 0, text, ...document }, index) => {
+          list.forEach(({ unsafeNumbers = 0, text, etag, ...document }, index) => {
             const doc = {
               id: document.id,
               key: [document.pk === undefined ? {} : document.pk],
               body: Buffer.from(text ?? JSON.stringify(document)),
               unsafeNumbers,
+              etag,
             };
             writer.add({ index, doc, owner, operation, failures: 0, limitedRetries: 0 });
           });
@@ -113,6 +114,29 @@ describe.each(['Upsert', 'Create'])('%s', (operationType) => {
     ),
   );
 });
+
+test.concurrent.each(['batch', 'sdk', 'one by one'])('a replace holds only under its etag: %s', (way) =>
+  scenario(
+    async ({ sandbox, cosmos, write, stored }) => {
+      const [a, b, c] = ['é a', 'b', 'c'].map((id) => ({ id, pk: 1, v: 'old' }));
+      await write([a, b, c]);
+      const read = ({ id }) => cosmos.container(name).item(id, 1).read();
+      const etags = (await Promise.all([a, b, c].map(read))).map(({ etag }) => etag);
+      sandbox.put('db', name.container, { ...b, v: 'theirs' });
+      sandbox.remove('db', name.container, 'c', 1);
+      if (way === 'one by one') sandbox.inject({ level: 'request', status: 400, on: ['batch'] });
+      const news = [a, b, c].map((document, at) => ({ ...document, v: 'new', etag: etags[at] }));
+      expect(await write(news, 'Replace')).toEqual(['replaced', 'skipped', 'skipped']);
+      expect(stored()).toEqual(
+        texts([
+          { ...a, v: 'new' },
+          { ...b, v: 'theirs' },
+        ]),
+      );
+    },
+    { kind: way === 'sdk' ? way : 'batch' },
+  )(),
+);
 
 describe.each(['batch', 'sdk'])('the %s writer', (kind) => {
   test.concurrent(

@@ -30,16 +30,18 @@ export class PointSender implements Sender {
     const { cosmos, target } = this;
     const link = `dbs/${target.database}/colls/${target.container}`;
     const isRead = operation === 'Read';
-    const method = isRead ? 'GET' : 'POST';
+    const method = isRead ? 'GET' : operation === 'Replace' ? 'PUT' : 'POST';
+    const byId = method !== 'POST';
     try {
       const headers: Record<string, string> = {
         ...writeHeaders(target),
         ...keyHeader(doc.key),
-        ...(await cosmos.authorizer.headersFor(method, isRead ? `${link}/docs/${doc.id}` : link)),
+        ...(await cosmos.authorizer.headersFor(method, byId ? `${link}/docs/${doc.id}` : link)),
       };
       if (operation === 'Upsert') headers['x-ms-documentdb-is-upsert'] = 'true';
+      if (operation === 'Replace') headers['if-match'] = doc.etag!;
       if (owner.lowPriority) headers['x-ms-cosmos-priority-level'] = 'Low';
-      const path = `/${encodeURI(link)}/docs${isRead ? `/${encodeURIComponent(doc.id)}` : ''}`;
+      const path = `/${encodeURI(link)}/docs${byId ? `/${encodeURIComponent(doc.id)}` : ''}`;
       const body = isRead ? undefined : doc.body;
       return answerIn(await cosmos.send({ path, method, headers, body, isWanted: () => owner.mayWrite() }));
     } catch (error) {
