@@ -23,6 +23,15 @@ const all = (ids, v) => Object.fromEntries(ids.map((id) => [id, v]));
 const filler = (name, count = 500) => range(count).map((n) => `${name}${n}`);
 const workingDocuments = (world) => ['ordering', 'suspects'].flatMap((type) => world.statusDocuments(type));
 
+/** Waits for a job's end by looking into the sandbox. Asking through the SDK would take more CPU than the jobs do. */
+function scenario(body, options) {
+  return withPipeline((pipeline, world) => {
+    const ended = pipeline.ended.bind(pipeline);
+    pipeline.ended = (job) => until(() => !world.statusDocuments('job')[0].open).then(() => ended(job));
+    return body(pipeline, world);
+  }, options);
+}
+
 function allLoaded({ bus }) {
   return until(() => bus.counts('files').active + bus.counts('files').locked === 0);
 }
@@ -85,7 +94,7 @@ describe('order across files', () => {
     const { mode, scans, concurrency, splitBytes, faults, stopAfterMs, tempDisk } = load;
     it.concurrent(
       `leaves random files as if loaded one at a time: ${run}, ${mode ?? 'no mode'}, faults [${faults}]`,
-      withPipeline(
+      scenario(
         async (pipeline, world) => {
           const before = mode ? load.before.map((id) => record(id, id % 4)) : [];
           world.cosmos.createContainer('db', 'items', { partitionKey: '/pk' });
@@ -137,7 +146,7 @@ describe('order across files', () => {
 
   it.concurrent(
     'costs nothing on a first load of distinct records, and no RU on the data for a reload',
-    withPipeline(async (pipeline, world) => {
+    scenario(async (pipeline, world) => {
       for (const n of range(6)) world.write(`in/${n}.jsonl`, day(1, range(100, n * 100)));
       const { job } = await pipeline.load('in');
       expect([stepsOf(world), workingDocuments(world), pipeline.stats().operations]).toEqual([{}, [], 600]);
@@ -154,7 +163,7 @@ describe('order across files', () => {
 
   it.concurrent(
     'costs a few writes for thousands of updates of one id',
-    withPipeline(async (pipeline, world) => {
+    scenario(async (pipeline, world) => {
       const updates = range(3000).map((v) => record('hot', v));
       world.write('in/a.jsonl', lines([...updates, record('hot', 'last', { ttl: 'refused' })]));
       expect(await pipeline.load('in')).toMatchObject({
@@ -170,7 +179,7 @@ describe('order across files', () => {
 
   it.concurrent(
     'takes one comparison, in as many passes as the disk needs, where the suspects are not known',
-    withPipeline(async (pipeline, world) => {
+    scenario(async (pipeline, world) => {
       world.write('in/a.jsonl', day(1, [...filler('a'), ...range(300)]));
       world.write('in/b.jsonl', day(2, range(200)));
       world.write('in/c.jsonl', day(3, range(100)));
@@ -200,7 +209,7 @@ describe('order across files', () => {
 
   it.concurrent(
     'in create mode replaces what the run wrote from a losing record, and nothing that was there before',
-    withPipeline(async (pipeline, world) => {
+    scenario(async (pipeline, world) => {
       world.cosmos.createContainer('db', 'items', { partitionKey: '/pk' });
       world.cosmos.put('db', 'items', record(0, 2));
       world.write('in/a.jsonl', day(1, [...filler('a'), ...range(20)]));
@@ -214,7 +223,7 @@ describe('order across files', () => {
 
   it.concurrent(
     'in create mode fails for a document that a replaced file may have created, until that is deleted',
-    withPipeline(async (pipeline, world) => {
+    scenario(async (pipeline, world) => {
       world.write('in/a.jsonl', day('a', [...filler('a'), 0]));
       world.write('in/b.jsonl', day('old', [0]));
       await pipeline.scan('in', { mode: 'create' });
@@ -231,7 +240,7 @@ describe('order across files', () => {
 
   it.concurrent(
     'finds conflicts within one file, and stores no id that may come from a dropped field',
-    withPipeline(async (pipeline, world) => {
+    scenario(async (pipeline, world) => {
       world.write('in/a.jsonl', lines([1, 1, 2].map((v) => ({ secret: 'hush', pk: 'p', v }))));
       const mapping = { idField: 'secret', drop: ['secret'] };
       const { job, ...summary } = await pipeline.load('in', { mode: undefined, mapping });
@@ -260,7 +269,7 @@ describe('order across files', () => {
   ]) {
     it.concurrent(
       `keeps the place of a failed file that is fixed, in ${mode} mode`,
-      withPipeline(async (pipeline, world) => {
+      scenario(async (pipeline, world) => {
         const job = await fail(pipeline, world, mode);
         expect(await pipeline.load('in', { mode })).toMatchObject({ state: 'completed', superseded: 2 });
         expect(values(world)).toEqual(expected);
@@ -275,7 +284,7 @@ describe('order across files', () => {
   ]) {
     it.concurrent(
       `fails the job, until a restart, where a file after a fixed one has ${fate}`,
-      withPipeline(async (pipeline, world) => {
+      scenario(async (pipeline, world) => {
         await fail(pipeline, world, 'upsert');
         change(world);
         const failed = { state: 'failed', error: expect.stringMatching(/b\.jsonl.*--restart/) };
@@ -289,7 +298,7 @@ describe('order across files', () => {
 
   it.concurrent(
     'does not need the files after a fixed one that met no document',
-    withPipeline(async (pipeline, world) => {
+    scenario(async (pipeline, world) => {
       world.write('in/a.jsonl', lines([record(0, 'a', { ttl: 'refused' })]));
       world.write('in/b.jsonl', day('b', [1]));
       expect(await pipeline.load('in', { maxRejects: 0 })).toMatchObject({ state: 'failed' });
@@ -302,7 +311,7 @@ describe('order across files', () => {
   for (const when of ['before', 'after']) {
     it.concurrent(
       `under --watch undoes what a file overwrote, when its new version is found ${when} the ordering has missed the old`,
-      withPipeline(async (pipeline, world) => {
+      scenario(async (pipeline, world) => {
         world.write('in/a.jsonl', day('old', [...filler('a'), ...range(10)]));
         world.write('in/b.jsonl', day('b', range(10)));
         const { job, again } = await pipeline.scan('in', { watch: true });
@@ -328,7 +337,7 @@ describe('order across files', () => {
 
   it.concurrent(
     'names the records that differ and exits with 3, also after a kill while ordering, until --mode is named',
-    withPipeline(async (_, world) => {
+    scenario(async (_, world) => {
       world.write('in/day-9.jsonl', day(9, [...filler('x', 300), ...range(300)]));
       world.write('in/day-10.jsonl', day(10, range(300)));
       const command = ['import', 'in', '--container', 'items', '--partition-key', '/pk'];
