@@ -9,6 +9,7 @@ import type { Options } from './options.js';
 import { CACHE } from './paths.js';
 import { attempt, markdown, progress, type RowResult, type Suite } from './report.js';
 import { cpu } from './suites/cpu.js';
+import { exporting } from './suites/export.js';
 import { files } from './suites/files.js';
 import { formats } from './suites/formats.js';
 import { memory } from './suites/memory.js';
@@ -18,7 +19,7 @@ import { ru } from './suites/ru.js';
 import { startup } from './suites/startup.js';
 import { variants } from './suites/variants.js';
 
-const SUITES: Suite[] = [cpu, formats, variants, order, ru, memory, files, startup, read];
+const SUITES: Suite[] = [cpu, formats, variants, order, ru, memory, files, startup, read, exporting];
 
 function positive(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a positive number.');

@@ -19,6 +19,7 @@ const LOADERS: Record<CommandName, () => Promise<Command>> = {
   plan: async () => (await import('./commands/plan.js')).runPlan,
   verify: async () => (await import('./commands/verify.js')).runVerify,
   query: async () => (await import('./commands/query.js')).runQuery,
+  export: async () => (await import('./commands/export.js')).runExport,
   doctor: async () => (await import('./commands/doctor.js')).runDoctor,
   sandbox: async () => (await import('./commands/sandbox.js')).runSandbox,
   demo: async () => (await import('./commands/demo.js')).runDemo,

@@ -2,6 +2,7 @@ import type { JobSummary } from '#library';
 import { formatBytes, formatCount, formatDuration } from '#runtime';
 import type { Settings } from '#settings';
 import { accountingRows, nothingWritten, thisRunRow } from './accounting-rows.js';
+import { formatCost } from './dollars.js';
 import { EXIT } from './invocation.js';
 import { orderRows, printConflicts } from './order-rows.js';
 import { printJson, printLine, printTable } from './output.js';
@@ -33,6 +34,7 @@ function summaryRows(summary: JobSummary): (string[] | false)[] {
     ...orderRows(summary),
     thisRunRow(summary),
     ['Cost', `${formatCount(summary.requestCharge)} RU in ${formatDuration(seconds)}`],
+    ['', formatCost(summary.cost)],
     summary.workers > 0 && [
       'Now',
       `${formatCount(summary.recordsPerSecond)} records/s, ${formatCount(summary.ruPerSecond)} RU/s, ` +

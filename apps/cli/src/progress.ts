@@ -47,14 +47,15 @@ export class ProgressBar {
 
   readonly options: ProgressOptions = {
     progressIntervalMs: this.terminal ? TERMINAL_MS : LOG_MS,
-    onProgress: (progress) => {
-      const line = progressLine(progress);
-      process.stderr.write(
-        this.terminal ? CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1) : `${line}\n`,
-      );
-      this.drawn = true;
-    },
+    onProgress: (progress) => this.draw(progressLine(progress)),
   };
+
+  draw(line: string): void {
+    process.stderr.write(
+      this.terminal ? CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1) : `${line}\n`,
+    );
+    this.drawn = true;
+  }
 
   /** Leaves the bar as it is, on a line of its own. */
   readonly end = (): void => {

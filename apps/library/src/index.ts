@@ -1,8 +1,10 @@
 /// <reference types="node" preserve="true" />
 import type { VerifyReport } from '#compare';
+import type { Cost } from '#cosmos';
 import type { Check } from '#doctor';
 import type { Plan } from '#plan';
 import { call, contextOf, forCaller, type Extras } from './call.js';
+import type { ExportOptions, ExportSummary } from './export-types.js';
 import type * as api from './types.js';
 
 /* The package's export. Each function loads its code when it is called, so that importing this is cheap. */
@@ -13,7 +15,8 @@ export type { LogFields, Logger } from '#runtime';
 export { ImportAbortedError } from './errors.js';
 export type { Accounting, RemovedFile } from './accounting.js';
 export type * from './types.js';
-export type { Check, Plan, VerifyReport };
+export type * from './export-types.js';
+export type { Check, Cost, Plan, VerifyReport };
 
 const JOB: Extras = { job: 'required' };
 const PROGRESS: Extras = { onProgress: 'function', progressIntervalMs: 'time' };
@@ -143,6 +146,16 @@ export function plan(options: api.PlanOptions): Promise<Plan> {
 /** Compares a job's container with its source. */
 export function verify(options: api.VerifyOptions): Promise<VerifyReport> {
   return call('verify', options, JOB, async () => (await import('./commands/verify.js')).verify);
+}
+
+/** Writes a container to files that `importFiles` restores. It resolves only to a whole export. Call it again to resume. */
+export function exportContainer(options: ExportOptions): Promise<ExportSummary> {
+  return call(
+    'export',
+    options,
+    { destination: 'required', parameters: 'object', ...PROGRESS },
+    async () => (await import('./commands/export.js')).exportContainer,
+  );
 }
 
 /** Checks each connection and permission. */

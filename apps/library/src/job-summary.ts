@@ -1,6 +1,7 @@
 import { hasEnded } from '#contracts';
-import { readIndexProgress, type Cosmos } from '#cosmos';
+import { costOf, readBilling, readIndexProgress, type Cosmos } from '#cosmos';
 import { activityOf, type FileView, type JobView } from '#jobs';
+import type { Settings } from '#settings';
 import { accountingOf } from './accounting.js';
 import type { FileDetail, JobPlace, JobSummary } from './types.js';
 
@@ -29,7 +30,11 @@ export function placeOf({ job }: JobView): JobPlace {
   return { source, database: target.database, container: target.container };
 }
 
-export async function summarize(cosmos: Cosmos, view: JobView, allFiles = false): Promise<JobSummary> {
+export async function summarize(
+  cosmos: Cosmos,
+  view: JobView,
+  { files: allFiles, price }: Pick<Settings, 'files' | 'price'>,
+): Promise<JobSummary> {
   const summary = view.summary();
   const { job, spec, queue, maxRu } = view.job;
   const fileDetails = [...view.files()]
@@ -46,6 +51,7 @@ export async function summarize(cosmos: Cosmos, view: JobView, allFiles = false)
     mode: spec.mode,
     via: queue.kind,
     maxRu,
+    cost: costOf(summary.requestCharge, price ? undefined : await readBilling(cosmos, spec.target), price),
     index,
     fileDetails,
     conflictDetails: summary.conflicts > 0 ? await view.repository.orderStore(view.job).readConflicts() : [],

@@ -1,4 +1,5 @@
 import type { Conflict, Counts, Failure, FileState, Summary } from '#contracts';
+import type { Cost } from '#cosmos';
 import type { Logger } from '#runtime';
 import type { CommandName, OptionsOf } from '#settings';
 import type { Activity } from '#jobs';
@@ -132,6 +133,8 @@ export interface JobSummary extends Progress, JobPlace, Accounting {
   mode: string;
   via: 'import' | 'service-bus';
   maxRu?: number;
+  /** `requestCharge` in dollars. */
+  cost: Cost;
   /** Only with `deferIndex`: `off`, or how much of the index is rebuilt, in percent. */
   index?: 'off' | number;
   /** The files that are running or have failed; with the option `files`, all. */

@@ -1,6 +1,6 @@
 import type { JobSpec, Mapping } from '#contracts';
 import type { RuCap, TargetRequest } from '#jobs';
-import { mappingOf } from '#platform';
+import { definitionOf, mappingOf } from '#platform';
 import { required, type Settings } from '#settings';
 
 export interface ScanRequest extends TargetRequest {
@@ -34,6 +34,7 @@ export function scanRequestOf(source: string, settings: Settings): ScanRequest {
     ...{ mode, restart, reloadChanged, allowMixedKeys, maxRejects, maxRu, deferIndex },
     database: required(settings, 'database'),
     container: required(settings, 'container'),
+    definition: definitionOf(settings),
     mapping: mappingOf(settings),
     lowPriority: settings.priority === 'low',
     splitBytes: settings.split,

@@ -21,7 +21,7 @@ import { ScanPlanner, type PlannedScan } from './scan-planner.js';
 import type { ScanRequest } from './scan-request.js';
 import type { Scan } from './scan-result.js';
 import { splitLargeFiles } from './split.js';
-import { provision } from './target.js';
+import { provision, withExportSettings } from './target.js';
 
 function specOf(request: ScanRequest, source: Source, info: ContainerInfo): JobSpec {
   const { include, exclude, mapping, mode = 'upsert' } = request;
@@ -64,7 +64,9 @@ export class ScannerService {
   ) {}
 
   /** Checks the request against the source and the target, creates what is missing, and queues all that is unfinished. */
-  async scan(request: ScanRequest): Promise<Scan> {
+  async scan(given: ScanRequest): Promise<Scan> {
+    const request = await withExportSettings(this.account.cosmos, this.sources, given);
+    this.planners.set(given, this.plannerOf(request));
     if (this.plannerOf(request).source.hasSas && this.dispatcher.queue.kind !== 'import')
       this.logger.warn('The SAS is not queued: ingesters need their own access to the files.');
     return this.untilCommitted(() => this.open(request));
@@ -126,7 +128,7 @@ export class ScannerService {
     const { cosmos } = account;
     const survey = await surveyContainers(cosmos, request);
     checkMapping(request.mapping, survey.partitionKey);
-    if (request.deferIndex) checkDeferrable(cosmos, survey.target);
+    if (request.deferIndex) checkDeferrable(cosmos);
     const repository = account.repository({ database: request.database, container: request.statusContainer });
     const exists = survey.target && survey.missing.length === 0;
     const base = exists

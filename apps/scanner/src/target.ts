@@ -1,7 +1,24 @@
-import { createContainers, type ContainerInfo, type Cosmos } from '#cosmos';
+import {
+  createContainers,
+  definitionNotice,
+  describeContainer,
+  type ContainerInfo,
+  type Cosmos,
+} from '#cosmos';
+import { forRestore } from '#export';
 import { partitionKeyFor, type Survey } from '#jobs';
 import type { Logger } from '#runtime';
+import type { Sources } from '#sources';
 import type { ScanRequest } from './scan-request.js';
+
+/** Where the source is an export, the request gains the definition and the mapping that restore it. */
+export function withExportSettings(
+  cosmos: Cosmos,
+  sources: Sources,
+  request: ScanRequest,
+): Promise<ScanRequest> {
+  return forRestore(request, sources, async () => (await describeContainer(cosmos, request))?.partitionKey);
+}
 
 /** Creates what is missing and nothing else, and returns the data container. */
 export async function provision(
@@ -12,6 +29,9 @@ export async function provision(
 ): Promise<ContainerInfo> {
   const created = survey.missing.length > 0 ? await createContainers(cosmos, survey.missing) : [];
   const asked = request.throughput ?? request.autoscale;
+  // Also after creating it, as someone else may have been first.
+  const notice = definitionNotice(survey.target ?? created[0], request.definition);
+  if (notice) logger.warn(notice);
   if (survey.target) {
     if (asked) logger.info(`The container ${request.container} exists, so its throughput stays as it is.`);
     return survey.target;

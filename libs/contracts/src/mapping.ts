@@ -38,6 +38,8 @@ export const mappingSchema = z.strictObject({
   types: z.array(z.tuple([z.string(), fieldTypeSchema])).optional(),
   /** What becomes of a number that is neither a double nor a 64-bit integer. Without it, the record is rejected. */
   largeNumbers: z.enum(['text', 'round']).optional(),
+  /** The records are the documents of an export: folders add no fields, and any id or key that Cosmos DB held will do. */
+  restore: z.literal(true).optional(),
   pinned: pinnedSchema.optional(),
 });
 export type Mapping = z.infer<typeof mappingSchema>;

@@ -1,7 +1,8 @@
-import type { ContainerDefinition, IndexingPolicy, Resource } from '@azure/cosmos';
+import type { ContainerDefinition as SdkDefinition, IndexingPolicy, Resource } from '@azure/cosmos';
 import { randomToken, type PartitionKeyDefinition } from '#contracts';
 import { AccessError, sleep } from '#runtime';
 import type { ContainerName, Cosmos } from './cosmos.js';
+import { definitionIn, type ContainerDefinition } from './definition.js';
 import { answerOf } from './faults.js';
 import { tile, type KeyRange } from './routing/router.js';
 
@@ -13,6 +14,7 @@ export interface ContainerInfo extends ContainerName {
   hasUniqueKeys: boolean;
   usesTtl: boolean;
   indexingPolicy: IndexingPolicy;
+  definition: ContainerDefinition;
 }
 
 export interface Throughput {
@@ -36,7 +38,7 @@ export async function unless<T>(statuses: number[], call: Promise<T>): Promise<T
 async function readDefinition(
   cosmos: Cosmos,
   name: ContainerName,
-): Promise<(ContainerDefinition & Resource) | undefined> {
+): Promise<(SdkDefinition & Resource) | undefined> {
   const read = cosmos.withRetry(() => cosmos.container(name).read());
   return (await unless([404], read))?.resource;
 }
@@ -61,6 +63,7 @@ export async function describeContainer(
     hasUniqueKeys: Boolean(definition.uniqueKeyPolicy?.uniqueKeys.length),
     usesTtl: typeof definition.defaultTtl === 'number',
     indexingPolicy: definition.indexingPolicy ?? {},
+    definition: definitionIn(definition),
   };
 }
 

@@ -1,5 +1,7 @@
 import { EnvHttpProxyAgent } from 'undici';
 
+const NO_BYTES = Buffer.alloc(0);
+
 export interface HttpRequest {
   origin: string;
   path: string;
@@ -13,7 +15,20 @@ export interface HttpRequest {
 export interface HttpReply {
   status: number;
   headers: Record<string, string | string[] | undefined>;
-  text: string;
+  body: Buffer;
+  /** The body, decoded when it is first asked for. */
+  readonly text: string;
+}
+
+class Reply implements HttpReply {
+  status = 0;
+  headers: HttpReply['headers'] = {};
+  body: Buffer = NO_BYTES;
+  private decoded?: string;
+
+  get text(): string {
+    return (this.decoded ??= this.body.toString());
+  }
 }
 
 /** Keep-alive connections that honour HTTPS_PROXY and NO_PROXY. */
@@ -33,7 +48,7 @@ export class HttpPool {
   /** Rejects only when no whole reply came. */
   send({ isWanted, ...request }: HttpRequest): Promise<HttpReply> {
     return new Promise((resolve, reject) => {
-      const reply: HttpReply = { status: 0, headers: {}, text: '' };
+      const reply = new Reply();
       const chunks: Buffer[] = [];
       this.agent.dispatch(request, {
         onRequestStart(controller) {
@@ -47,7 +62,7 @@ export class HttpPool {
           chunks.push(chunk);
         },
         onResponseEnd() {
-          reply.text = (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)).toString();
+          reply.body = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
           resolve(reply);
         },
         onResponseError(_controller, error) {

@@ -1,11 +1,16 @@
+export * from './billing.js';
 export * from './containers.js';
 export * from './cosmos.js';
+export { definitionNotice } from './definition-differences.js';
+export { newPartitionKey, parseDefinition, type ContainerDefinition } from './definition.js';
 export * from './documents.js';
 export { documentExists } from './exists.js';
 export { answerOf, TargetGoneError } from './faults.js';
+export * from './price.js';
 export * from './provisioning.js';
 export * from './query.js';
 export { ContainerReader, type ReadUsage } from './query/container-reader.js';
+export { scanDocuments, type DocumentFeed, type DocumentScanRequest } from './query/document-scan.js';
 export { canonicalJson, canonicalNumber, elementsOf, membersOf } from './query/json-text.js';
 export { streamQuery, type QueryRequest } from './query/stream-query.js';
 export { Router, type KeyRange } from './routing/router.js';

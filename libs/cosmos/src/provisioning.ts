@@ -1,8 +1,8 @@
 import type { ContainerRequest } from '@azure/cosmos';
-import type { PartitionKeyDefinition } from '#contracts';
 import { AccessError, shellWord, UsageError } from '#runtime';
 import { describeContainer, unless, type ContainerInfo, type IndexingPolicy } from './containers.js';
 import type { ContainerName, Cosmos } from './cosmos.js';
+import { newPartitionKey, type ContainerDefinition } from './definition.js';
 import { answerOf, describe } from './faults.js';
 
 export interface ContainerPlan extends ContainerName {
@@ -11,23 +11,38 @@ export interface ContainerPlan extends ContainerName {
   throughput?: number;
   autoscale?: number;
   indexingPolicy?: IndexingPolicy;
+  /** All its other settings. `keyPaths` wins over the key in it. */
+  definition?: ContainerDefinition;
 }
 
-/** The key that a container is created with. */
-export function newPartitionKey(paths: string[]): PartitionKeyDefinition {
-  return { paths, kind: paths.length > 1 ? 'MultiHash' : 'Hash', version: 2 };
+/** The arguments by which `az` names an account. An endpoint does not tell the resource group. */
+export function azAccount(endpoint: string): string {
+  return `--resource-group RESOURCE_GROUP --account-name ${new URL(endpoint).hostname.split('.')[0]}`;
 }
 
 /** The `az` commands that create what a data-plane role may not. */
 export function azCommands(endpoint: string, plan: ContainerPlan, withDatabase: boolean): string[] {
-  const account = `--resource-group RESOURCE_GROUP --account-name ${new URL(endpoint).hostname.split('.')[0]}`;
+  const account = azAccount(endpoint);
+  const { definition = {} } = plan;
+  const settings = {
+    throughput: plan.throughput,
+    'max-throughput': plan.autoscale,
+    idx: plan.indexingPolicy ?? definition.indexingPolicy,
+    ttl: definition.defaultTtl,
+    'unique-key-policy': definition.uniqueKeyPolicy,
+    'vector-embeddings': definition.vectorEmbeddingPolicy,
+    'full-text-policy': definition.fullTextPolicy,
+    'conflict-resolution-policy': definition.conflictResolutionPolicy,
+    cep: definition.clientEncryptionPolicy,
+    'analytical-storage-ttl': definition.analyticalStorageTtl,
+  };
   const container = [
     `az cosmosdb sql container create ${account} --database-name ${shellWord(plan.database)}`,
     `--name ${shellWord(plan.container)} --partition-key-path ${plan.keyPaths.map(shellWord).join(' ')}`,
-    '--partition-key-version 2',
-    plan.throughput && `--throughput ${plan.throughput}`,
-    plan.autoscale && `--max-throughput ${plan.autoscale}`,
-    plan.indexingPolicy && `--idx ${shellWord(JSON.stringify(plan.indexingPolicy))}`,
+    `--partition-key-version ${newPartitionKey(plan.keyPaths, definition).version}`,
+    ...Object.entries(settings).map(
+      ([flag, value]) => value && `--${flag} ${shellWord(JSON.stringify(value))}`,
+    ),
   ];
   const database = `az cosmosdb sql database create ${account} --name ${shellWord(plan.database)}`;
   return [...(withDatabase ? [database] : []), container.filter(Boolean).join(' ')];
@@ -45,9 +60,16 @@ export async function createContainers(cosmos: Cosmos, plans: ContainerPlan[]): 
   const create = (call: () => Promise<unknown>): Promise<unknown> => unless([409], cosmos.withRetry(call));
   try {
     if (!hasDatabase) await create(() => cosmos.client.databases.create({ id: database }));
-    for (const { container, keyPaths, throughput, autoscale, indexingPolicy } of plans) {
-      const partitionKey = newPartitionKey(keyPaths);
-      const request = { id: container, partitionKey, indexingPolicy, throughput, maxThroughput: autoscale };
+    for (const { container, keyPaths, throughput, autoscale, indexingPolicy, definition } of plans) {
+      const partitionKey = newPartitionKey(keyPaths, definition);
+      const request = {
+        id: container,
+        indexingPolicy,
+        ...definition,
+        partitionKey,
+        throughput,
+        maxThroughput: autoscale,
+      };
       // The SDK takes the throughput out of the request that it is given, so each try needs its own copy.
       await create(() =>
         cosmos.client.database(database).containers.create({ ...request } as ContainerRequest),

@@ -4,16 +4,12 @@ import { UsageError } from '#runtime';
 import { deferIndexing, indexRestored, noteError, type Transition } from './job-transitions.js';
 import type { JobRepository } from './repository.js';
 
-export function checkDeferrable(cosmos: Cosmos, target?: ContainerInfo): void {
+export function checkDeferrable(cosmos: Cosmos): void {
   if (!cosmos.usesKey) {
     throw new UsageError(
       '--defer-index needs COSMOS_KEY: Entra ID data roles may not change an indexing policy.',
     );
   }
-  if (target?.usesTtl)
-    throw new UsageError(
-      `--defer-index cannot be used: ${target.container} uses TTL, which needs its index.`,
-    );
 }
 
 const NEEDS_KEY =

@@ -2,6 +2,7 @@ import type { PartitionKeyDefinition } from '#contracts';
 import {
   describeContainer,
   newPartitionKey,
+  type ContainerDefinition,
   type ContainerInfo,
   type ContainerPlan,
   type Cosmos,
@@ -10,11 +11,13 @@ import { UsageError } from '#runtime';
 import { statusContainerPlan } from './status-container.js';
 import { checkStatusContainer } from './cosmos-account.js';
 
-/** Where a job goes. The key and the throughputs are used only to create what is missing. */
+/** Where a job goes. The key, the definition and the throughputs are used only to create what is missing. */
 export interface TargetRequest {
   database: string;
   container: string;
   partitionKey?: string[];
+  definition?: ContainerDefinition;
+  deferIndex?: boolean;
   throughput?: number;
   autoscale?: number;
   statusContainer: string;
@@ -28,8 +31,18 @@ export interface Survey {
   missing: ContainerPlan[];
 }
 
+/** Time to live needs the index, and vector and full-text indexes cannot be relied on to come back. */
+function checkKeepsIndex({ defaultTtl, indexingPolicy = {} }: ContainerDefinition = {}): void {
+  if (indexingPolicy.vectorIndexes?.length || indexingPolicy.fullTextIndexes?.length)
+    throw new UsageError(
+      '--defer-index cannot be used: a vector or full-text index must exist from the start.',
+    );
+  if (defaultTtl !== undefined)
+    throw new UsageError('--defer-index cannot be used: the container uses TTL, which needs its index.');
+}
+
 export async function surveyContainers(cosmos: Cosmos, request: TargetRequest): Promise<Survey> {
-  const { database, container, statusContainer, throughput, autoscale } = request;
+  const { database, container, statusContainer, definition, throughput, autoscale } = request;
   if (container === statusContainer) throw new UsageError('--container and --status-container must differ.');
   const [target, status] = await Promise.all([
     describeContainer(cosmos, { database, container }),
@@ -37,8 +50,11 @@ export async function surveyContainers(cosmos: Cosmos, request: TargetRequest): 
   ]);
   if (status) checkStatusContainer(status);
   const partitionKey = partitionKeyFor(request, target);
+  if (request.deferIndex) checkKeepsIndex(target?.definition ?? definition);
   const missing = [
-    ...(target ? [] : [{ database, container, keyPaths: partitionKey.paths, throughput, autoscale }]),
+    ...(target
+      ? []
+      : [{ database, container, keyPaths: partitionKey.paths, definition, throughput, autoscale }]),
     ...(status ? [] : [statusContainerPlan(database, statusContainer, request.statusThroughput)]),
   ];
   return { target, partitionKey, missing };
@@ -46,11 +62,12 @@ export async function surveyContainers(cosmos: Cosmos, request: TargetRequest): 
 
 /** The key of an existing container, or the one that it will be created with. */
 export function partitionKeyFor(
-  { database, container, partitionKey: paths }: Omit<TargetRequest, 'statusContainer'>,
+  { database, container, partitionKey, definition }: Omit<TargetRequest, 'statusContainer'>,
   target?: ContainerInfo,
 ): PartitionKeyDefinition {
+  const paths = partitionKey ?? definition?.partitionKey?.paths;
   if (!target) {
-    if (paths) return newPartitionKey(paths);
+    if (paths) return newPartitionKey(paths, definition);
     throw new UsageError(
       `The container ${database}/${container} does not exist. To create it, give --partition-key.`,
     );
@@ -60,7 +77,7 @@ export function partitionKeyFor(
     throw new UsageError(`The container ${container} has no partition key, which is not supported.`);
   if (paths && paths.join() !== actual) {
     throw new UsageError(
-      `--partition-key is ${paths.join()}, but the container ${container} is keyed on ${actual}.`,
+      `${partitionKey ? '--partition-key' : 'The key in --container-definition'} is ${paths.join()}, but the container ${container} is keyed on ${actual}.`,
     );
   }
   return target.partitionKey;

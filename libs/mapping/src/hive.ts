@@ -33,7 +33,8 @@ function columnsIn(path: string, pattern: RegExp): [string, string][] {
  * The text of each column that a file's folders give. Those above the source count too, so that a file gives the same
  * documents however the source names it. The name goes last, as it differs from the path where a link leads there.
  */
-function folderColumns({ path, name }: Located, { pinned }: Mapping): Map<string, string> {
+function folderColumns({ path, name }: Located, { pinned, restore }: Mapping): Map<string, string> {
+  if (restore) return new Map();
   const inPath = pinned?.format === 1 ? [] : columnsIn(path.replaceAll(sep, '/'), /^([^=]+)=([^=]+)$/);
   return new Map([...inPath, ...columnsIn(name, /^([^=]+)=(.+)$/)]);
 }

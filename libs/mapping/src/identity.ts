@@ -129,7 +129,7 @@ export class Identity {
       target.value = !this.changed ? undefined : source.escaped ? JSON.stringify(id) : `"${id}"`;
     }
     if (id === '') throw new RecordError('The id is empty.');
-    if (FORBIDDEN_IN_ID.test(id))
+    if (FORBIDDEN_IN_ID.test(id) && !(this.plan.restores && kind === 'own'))
       throw new RecordError('The id holds one of / \\ #, which Cosmos DB does not allow.');
     const fault = faultOf(id, LIMITS.idBytes);
     if (fault !== undefined) throw new RecordError(`The id ${fault}.`);
@@ -185,6 +185,7 @@ export class Identity {
     const byte = area[source.start];
     if (byte === QUOTE) return stringOf(source);
     if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+      if (this.plan.restores && /^\{\s*\}$/.test(jsonOf(source))) return ABSENT_KEY;
       throw wrongKind(
         source,
         `${keyName(slot)} is ${kindOf(source)}, not a string, number, boolean or null.`,
@@ -195,6 +196,7 @@ export class Identity {
     const number = Number(json);
     if (Math.abs(number) <= 2 ** 53 && ((json.length < 16 && number !== 0) || fitsDouble(json)))
       return Object.is(number, -0) ? this.plainZero(target) : number;
+    if (this.plan.restores) return number;
     throw new RecordError(
       `${keyName(slot)} is a number that Cosmos DB would round, and so merge with its neighbours. ` +
         `Keep its digits with --types ${showPath(source.path)}:string.`,

@@ -22,6 +22,8 @@ export interface Plan {
   keys: { path: Path; origin: Origin }[];
   /** Whether a record that lacks its key is stored without one. */
   allowsMissingKey: boolean;
+  /** Whether the records were documents in Cosmos DB, which takes some ids and keys that we would not give it. */
+  restores: boolean;
   /** Every field that a flag reads, as the file spells it. */
   named: { flag: string; path: Path }[];
 }
@@ -246,6 +248,7 @@ export function planMapping(mapping: Mapping, partitionKey?: PartitionKeyDefinit
     keys,
     named,
     allowsMissingKey: allowMissingKey,
+    restores: mapping.restore ?? false,
   };
   checkTargets(plan, keyFlag);
   return plan;

@@ -1,5 +1,7 @@
+import { costOf, type Billing, type Cost } from '#cosmos';
 import type { RuCap } from '#jobs';
 import type { Contents } from './contents.js';
+import { scalingOf, type Scaling } from './scaling.js';
 import {
   busiestShare,
   insertCost,
@@ -18,11 +20,15 @@ export interface Wishes {
   deadline?: number;
   maxRu?: RuCap;
   deferIndex: boolean;
+  /** Dollars for a million RU, in place of the list price. */
+  price?: number;
 }
 
 /** Estimates, all of them. */
 export interface Forecast {
   requestCharge: number;
+  cost: Cost;
+  scaling?: Scaling;
   /** Undefined where the container's RU/s cannot be read and no cap is given. */
   seconds?: number;
   /** The RU/s that `--max-ru` comes to. */
@@ -45,6 +51,11 @@ export interface Forecast {
 function capOf(cap: RuCap | undefined, provisioned?: number): number | undefined {
   if (!cap || cap === 'none') return undefined;
   return 'ruPerSecond' in cap ? cap.ruPerSecond : provisioned && (provisioned * cap.percent) / 100;
+}
+
+function billingOf({ serverless, ruPerSecond, autoscale }: Target): Billing | undefined {
+  if (serverless) return 'serverless';
+  return ruPerSecond === undefined ? undefined : autoscale ? 'autoscale' : 'manual';
 }
 
 function deadlineFor(load: Load, target: Target, seconds: number): Forecast['deadline'] {
@@ -82,6 +93,8 @@ export function forecastOf(contents: Contents, files: number, target: Target, wi
   const shortest = Math.min(seconds ?? Infinity, deadline?.seconds ?? Infinity);
   return {
     requestCharge,
+    cost: costOf(requestCharge, billingOf(target), wishes.price),
+    scaling: scalingOf(load, target, cap, wishes.price),
     seconds,
     cap,
     splits: target.storedBytes / partitions + bytes * busiestShare(load, partitions) > PARTITION.bytes,

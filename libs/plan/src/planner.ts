@@ -1,4 +1,6 @@
 import type { SourceFile } from '#contracts';
+import { describeContainer } from '#cosmos';
+import { forRestore } from '#export';
 import { inspectFiles } from '#formats';
 import { checkMapping } from '#mapping';
 import { nothingToImport, type ListFilter, type Source, type Sources } from '#sources';
@@ -31,13 +33,18 @@ async function listAll(source: Source, filter: ListFilter): Promise<Listing> {
 /** What an import would do. It only reads, and without a `destination` it asks no Cosmos DB account. */
 export async function planImport(
   sources: Sources,
-  request: PlanRequest,
+  given: PlanRequest,
   destination?: Destination,
   effort: Effort = EFFORT,
 ): Promise<Plan> {
   const startedAt = performance.now();
+  const source = sources.resolve(given.source);
+  const request = await forRestore(
+    given,
+    sources,
+    async () => destination && (await describeContainer(destination.cosmos, destination))?.partitionKey,
+  );
   const { mapping, include, exclude } = request;
-  const source = sources.resolve(request.source);
   const target = await inspectTarget(request, destination);
   const { partitionKey } = target;
   checkMapping(mapping, partitionKey);

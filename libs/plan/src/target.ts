@@ -1,13 +1,16 @@
 import type { PartitionKeyDefinition } from '#contracts';
 import {
+  azAccount,
+  definitionNotice,
   hasDocuments,
+  isServerless,
   newPartitionKey,
   readOffer,
   readRanges,
   readStoredBytes,
   readThroughput,
 } from '#cosmos';
-import type { Cosmos, IndexingPolicy } from '#cosmos';
+import type { Cosmos, IndexingPolicy, Throughput } from '#cosmos';
 import { checkDeferrable, surveyContainers, type TargetRequest } from '#jobs';
 import { UsageError } from '#runtime';
 import { OFFERS, partitionsFor } from './sizing.js';
@@ -26,12 +29,15 @@ export interface Target {
   /** `unknown` when no account was asked. */
   state: 'exists' | 'new' | 'unknown';
   name?: string;
+  /** How `az` names it. */
+  address?: { account: string; database: string; container: string };
   partitionKey: PartitionKeyDefinition;
   /** Undefined where it cannot be read. */
   ruPerSecond?: number;
   autoscale: boolean;
   /** The RU/s are the database's. */
   shared: boolean;
+  serverless?: boolean;
   partitions: number;
   storedBytes: number;
   hasDocuments: boolean;
@@ -39,24 +45,29 @@ export interface Target {
   usesTtl?: boolean;
   indexingPolicy?: IndexingPolicy;
   statusRuPerSecond?: number;
+  /** How the container that exists differs from the definition. */
+  difference?: string;
 }
 
 function newTarget(
-  { throughput, autoscale, statusThroughput }: TargetSettings,
+  { throughput, autoscale, statusThroughput, definition }: TargetSettings,
   partitionKey: PartitionKeyDefinition,
-  sharedRu?: number,
+  shared?: Throughput,
 ): Target {
+  const sharedRu = shared?.ruPerSecond;
   const own = throughput ?? autoscale;
   const ruPerSecond = own ?? sharedRu ?? OFFERS.manual.least;
   return {
     state: 'unknown',
     partitionKey,
     ruPerSecond,
-    autoscale: autoscale !== undefined,
+    autoscale: own === undefined ? (shared?.autoscale ?? false) : autoscale !== undefined,
     shared: own === undefined && sharedRu !== undefined,
     partitions: partitionsFor(ruPerSecond, throughput ? 'manual' : 'autoscale'),
     storedBytes: 0,
     hasDocuments: false,
+    usesTtl: definition && definition.defaultTtl !== undefined,
+    indexingPolicy: definition?.indexingPolicy as IndexingPolicy | undefined,
     statusRuPerSecond: statusThroughput ?? sharedRu ?? OFFERS.manual.least,
   };
 }
@@ -64,7 +75,8 @@ function newTarget(
 /** Only reads. It refuses what an import would refuse. */
 export async function inspectTarget(settings: TargetSettings, destination?: Destination): Promise<Target> {
   if (!destination) {
-    if (settings.partitionKey) return newTarget(settings, newPartitionKey(settings.partitionKey));
+    const paths = settings.partitionKey ?? settings.definition?.partitionKey?.paths;
+    if (paths) return newTarget(settings, newPartitionKey(paths, settings.definition));
     throw new UsageError(
       'Give --partition-key, or name an account, --database and --container to read the key from.',
     );
@@ -75,13 +87,15 @@ export async function inspectTarget(settings: TargetSettings, destination?: Dest
     database,
     container,
   });
-  if (settings.deferIndex) checkDeferrable(cosmos, target);
+  if (settings.deferIndex) checkDeferrable(cosmos);
   const status = { database, container: settings.statusContainer };
   const shared = await readOffer(cosmos, { database });
   const planned: Target = {
-    ...newTarget(settings, partitionKey, shared?.ruPerSecond),
+    ...newTarget(settings, partitionKey, shared),
     state: 'new',
-    usesTtl: false,
+    usesTtl: settings.definition?.defaultTtl !== undefined,
+    serverless: !shared && (await isServerless(cosmos)),
+    address: { account: azAccount(cosmos.endpoint), database, container },
     name: `${database}/${container}`,
   };
   if (!missing.some((plan) => plan.container === status.container))
@@ -102,5 +116,6 @@ export async function inspectTarget(settings: TargetSettings, destination?: Dest
     hasDocuments: occupied,
     usesTtl: target.usesTtl,
     indexingPolicy: target.indexingPolicy,
+    difference: definitionNotice(target, settings.definition),
   };
 }

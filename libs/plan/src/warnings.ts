@@ -38,6 +38,7 @@ export function warningsOf(plan: Plan, request: PlanRequest, { probes }: Samplin
     target.hasDocuments &&
       !request.mode &&
       'The container holds documents, so a new job must say --mode upsert or --mode create.',
+    target.difference,
     plan.hasTtl && ttlNotice(target.usesTtl),
     estimate.splits &&
       'The data outgrows the partitions, so they split during the load, which typically takes 4 to 6 hours. ' +

@@ -2,3 +2,4 @@ export * from './connect.js';
 export type * from './context.js';
 export * from './dashboard-settings.js';
 export * from './mapping-of.js';
+export { definitionOf } from './definition-of.js';

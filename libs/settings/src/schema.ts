@@ -11,6 +11,7 @@ export const GROUPS = {
   },
   'New container': {
     partitionKey: { value: 'PATHS', parse: is.keyPaths, help: 'Create the container, if it is missing, with this key: /a, or /a,/b,/c for a hierarchy.' },
+    containerDefinition: { value: 'FILE', parse: is.text, help: 'Create it from this JSON, with its key, indexing, TTL, unique keys and vectors: the REST API’s shape, or what "az cosmosdb sql container show" prints.' },
     throughput: { value: 'RU', parse: is.integer(400, undefined, 100), help: 'RU/s of a new container. An existing one is never changed.' },
     autoscale: { value: 'RU', parse: is.integer(1000, undefined, 1000), help: 'Autoscale maximum of a new container, in place of --throughput.' },
     statusThroughput: { value: 'RU', parse: is.integer(400, undefined, 100), help: 'RU/s of a new status container. Without it: 400, or the database’s shared RU/s.' },
@@ -87,14 +88,25 @@ export const GROUPS = {
   'Plan': {
     deadline: { value: 'TIME', parse: is.duration, help: 'Size the container to finish within this time.' },
   },
+  'Price': {
+    price: { value: 'DOLLARS', parse: is.positive, help: 'What you pay for a million RU. Without it, the US list price: 0.0222 manual, 0.0333 autoscale, 0.25 serverless.' },
+  },
+  'Export': {
+    filter: { value: 'CONDITION', parse: is.text, help: 'Export only the documents c that meet this SQL condition, such as "c.year = 2026".' },
+    gzip: toggle('Compress the files.'),
+    fileSize: { value: 'SIZE', parse: is.byteSize, default: '128MB', help: 'Start a new file after this much JSON. A killed export goes on from its last whole files.' },
+    overwrite: toggle('Delete the export that the destination holds, finished or not, and start afresh.'),
+  },
   'Verify': {
     sample: { value: 'N', parse: is.integer(1), help: 'Check about this many records, from across the files, in place of all.' },
   },
-  'Query': {
+  'Reading documents': {
     param: { value: 'NAME=VALUE', parse: (value: string) => [value], repeats: true, help: 'A query parameter. The value is JSON, or else text.' },
-    queryPartitionKey: { value: 'VALUE', parse: is.text, help: 'Query this partition alone. The value is JSON, or else text; an array for a hierarchy.' },
     parallelism: { value: 'N', parse: is.integer(1), default: '8', help: 'Partitions that are queried at once.' },
     pageSize: { value: 'N', parse: is.integer(1), default: '1000', help: 'Results to ask for in each request.' },
+  },
+  'Query': {
+    queryPartitionKey: { value: 'VALUE', parse: is.text, help: 'Query this partition alone. The value is JSON, or else text; an array for a hierarchy.' },
     buffer: toggle('Read ahead in each partition, which is faster and takes more memory.'),
   },
   'Sandbox': {

@@ -25,6 +25,11 @@ export function integer(least: number, most = Number.MAX_SAFE_INTEGER, step = 1)
   };
 }
 
+export const positive: Parser<number> = (value) => {
+  if (/^\d*\.?\d+$/.test(value) && Number(value) > 0) return Number(value);
+  throw new Error('a number above 0, such as 0.25');
+};
+
 export function oneOf<const T extends string>(...choices: T[]): Parser<T> {
   return (value) => {
     const choice = choices.find((candidate) => candidate === value.toLowerCase());

@@ -2,6 +2,8 @@ import { posix } from 'node:path';
 import { UsageError } from '#runtime';
 import { type BlobAddress, blobPath, blobUrl } from './blob-address.js';
 import type { BlobCatalog, BlobEntry, BlobPage } from './blob-catalog.js';
+import { checkExports } from './export-check.js';
+import type { Folder } from './folder.js';
 import { type GlobSplit, globSplits, Selection } from './selection.js';
 import type { Listed, ListFilter, Source } from './source.js';
 import {
@@ -28,13 +30,15 @@ export class BlobSource implements Source {
   readonly hasSas: boolean;
   readonly #address: BlobAddress;
   readonly #catalog: BlobCatalog;
+  readonly #folderAt: (path: string) => Folder;
 
   // Private names keep keys and signatures out of anything that prints or serialises a source.
-  constructor(address: BlobAddress, catalog: BlobCatalog) {
+  constructor(address: BlobAddress, catalog: BlobCatalog, folderAt: (path: string) => Folder) {
     this.canonical = blobPath(address, address.path);
     this.hasSas = address.sas !== undefined;
     this.#address = address;
     this.#catalog = catalog;
+    this.#folderAt = (path) => folderAt(path.replace(/\/$/, ''));
   }
 
   async *list(filter: ListFilter): AsyncGenerator<Listed[]> {
@@ -44,12 +48,24 @@ export class BlobSource implements Source {
     const mayBeFolder = folderFirst || found?.size === 0;
     if (found && !found.isFolder && !(mayBeFolder && (await this.#catalog.visiblyHolds(`${path}/`)))) {
       await this.refuseTableAround(path);
-      yield [this.fileOf(found, posix.basename(path))];
+      const name = posix.basename(path);
+      yield* checkExports([[this.fileOf(found, name)]], () => this.#folderAt(path.slice(0, -name.length)));
       return;
     }
     const split = found ? undefined : await this.globOf(path);
     const base = split?.base ?? (path && `${path}/`);
     await this.refuseTableAround(base);
+    const pages = this.pagesBelow(base, filter, split, found !== undefined);
+    yield* checkExports(pages, (name) => this.#folderAt(base + name));
+  }
+
+  /** @param found Whether a blob marks the folder, which may then be empty. */
+  private async *pagesBelow(
+    base: string,
+    filter: ListFilter,
+    split: GlobSplit | undefined,
+    found: boolean,
+  ): AsyncGenerator<Listed[]> {
     const selection = new Selection(filter, split?.glob);
     /** Folders that reach beyond a page. */
     let open: Tables = new Map();

@@ -1,2 +1,5 @@
+export * from './export-manifest.js';
+export type { Folder } from './folder.js';
+export { intendedName } from './local-folder.js';
 export { nothingToImport, type Listed, type ListFilter, type Source } from './source.js';
 export { Sources, type SourcesOptions } from './sources.js';

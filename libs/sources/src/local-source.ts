@@ -4,6 +4,8 @@ import { basename, dirname, join, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { UsageError } from '#runtime';
+import { checkExports } from './export-check.js';
+import { LocalFolder } from './local-folder.js';
 import { isWithin, localVersion } from './local-reader.js';
 import { refuseTableAround } from './local-tables.js';
 import { globSplits, Selection } from './selection.js';
@@ -49,8 +51,10 @@ export function localSource(typed: string): Source {
     async *list(filter) {
       const cleared = new Set<string>();
       refuseTableAround(localRoot, cleared);
-      if (isFolder) yield* new Walk(new Selection(filter, split?.glob), cleared).pages(path);
-      else yield [await describe({ path, name: basename(typed) })];
+      const pages = isFolder
+        ? new Walk(new Selection(filter, split?.glob), cleared).pages(path)
+        : [[await describe({ path, name: basename(typed) })]];
+      yield* checkExports(pages, (name) => new LocalFolder(join(localRoot, name)));
     },
   };
 }

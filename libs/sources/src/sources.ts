@@ -3,10 +3,13 @@ import { fileURLToPath } from 'node:url';
 import type { ByteSource, SourceFile } from '#contracts';
 import { FileError, type Logger, type TokenCredential, UsageError } from '#runtime';
 import { type StorageAccount, CONNECTION_SETTING, locate, parseConnectionString } from './accounts.js';
-import { containerUrl, parseBlobAddress } from './blob-address.js';
+import { type BlobAddress, containerUrl, parseBlobAddress } from './blob-address.js';
 import { BlobCatalog } from './blob-catalog.js';
+import { BlobFolder } from './blob-folder.js';
 import { BlobReader } from './blob-reader.js';
 import { BlobSource } from './blob-source.js';
+import type { Folder } from './folder.js';
+import { LocalFolder } from './local-folder.js';
 import { openLocalRange } from './local-reader.js';
 import { localSource } from './local-source.js';
 import { DEFAULT_PATIENCE, type Patience } from './patience.js';
@@ -40,16 +43,22 @@ export class Sources {
 
   /** Makes no request. Throws a `UsageError` that names what is wrong with `source`. */
   resolve(source: string): Source {
-    if (/^file:\/\/\//i.test(source)) return localSource(fileURLToPath(source));
-    if (!/^[a-z][a-z\d+.-]+:\/\//i.test(source)) return localSource(source);
-    const address = parseBlobAddress(source, this.ownAccount());
-    const { account, container, sas } = address;
-    if (sas)
-      this.#access.set(containerUrl(address), new StorageAccess(account, this.#options.credential, sas));
+    const place = this.locate(source);
+    if (typeof place === 'string') return localSource(place);
+    const { address, access } = place;
     return new BlobSource(
       address,
-      new BlobCatalog(address, this.accessTo(account, container), this.patience),
+      new BlobCatalog(address, access, this.patience),
+      (path) => new BlobFolder({ ...address, path }, access, this.patience),
     );
+  }
+
+  /** A folder, written as a source is. It need not exist yet. Makes no request. */
+  folder(typed: string): Folder {
+    const place = this.locate(typed);
+    return typeof place === 'string'
+      ? new LocalFolder(place)
+      : new BlobFolder(place.address, place.access, this.patience);
   }
 
   /** Nothing is opened until a read starts. Once `signal` aborts, reads throw its reason. */
@@ -59,6 +68,17 @@ export class Sources {
         ? openLocalRange(file, this.realLocalRoot())
         : this.openBlobRange(file, end),
     );
+  }
+
+  /** A local path, or a place in Blob Storage with the means to reach it. */
+  private locate(typed: string): string | { address: BlobAddress; access: StorageAccess } {
+    if (/^file:\/\/\//i.test(typed)) return fileURLToPath(typed);
+    if (!/^[a-z][a-z\d+.-]+:\/\//i.test(typed)) return typed;
+    const address = parseBlobAddress(typed, this.ownAccount());
+    const { account, container, sas } = address;
+    if (sas)
+      this.#access.set(containerUrl(address), new StorageAccess(account, this.#options.credential, sas));
+    return { address, access: this.accessTo(account, container) };
   }
 
   private async openBlobRange(file: SourceFile, end: number): Promise<RangeReader> {

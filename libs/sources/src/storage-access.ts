@@ -58,14 +58,13 @@ export class StorageAccess {
   }
 
   /** The error for a 401 or 403, which names what to change. */
-  denied({ code }: AccessDenial): AccessError {
+  denied({ code }: AccessDenial, need: 'read' | 'write' = 'read'): AccessError {
+    const [rights, role] =
+      need === 'read' ? ['read and list', 'Reader'] : ['read, list, write and delete', 'Contributor'];
     const [who, fix] = this.urlSas
-      ? ["the SAS in the source's URL", 'It needs read and list permission, and must not have expired.']
+      ? ["the SAS in the source's URL", `It needs ${rights} permission, and must not have expired.`]
       : this.sas
-        ? [
-            `the SAS in ${CONNECTION_SETTING}`,
-            'It needs read and list permission, and must not have expired.',
-          ]
+        ? [`the SAS in ${CONNECTION_SETTING}`, `It needs ${rights} permission, and must not have expired.`]
         : this.account.key
           ? [
               `the key in ${CONNECTION_SETTING}`,
@@ -73,7 +72,7 @@ export class StorageAccess {
             ]
           : [
               'this Entra ID identity',
-              'Give it the role Storage Blob Data Reader; Owner and Contributor do not suffice.',
+              `Give it the role Storage Blob Data ${role}; Owner and Contributor do not suffice.`,
             ];
     const firewall =
       code === 'AuthorizationFailure' ? " The account's firewall must also admit this machine." : '';

@@ -1,5 +1,6 @@
 import type { Plan } from '#library';
 import { formatBytes, formatCount, formatDuration } from '#runtime';
+import { formatCost, formatDollars } from '../dollars.js';
 import { printLine, printTable } from '../output.js';
 
 const ROWS_SHOWN = 10;
@@ -123,6 +124,7 @@ function loadRows(plan: Plan): Row[] {
   return [
     ['To', targetText(target)],
     ['Cost', `${about(estimate.requestCharge)} RU (estimate)`],
+    ['', formatCost(estimate.cost)],
     [
       'Time',
       seconds === undefined
@@ -132,6 +134,32 @@ function loadRows(plan: Plan): Row[] {
     ['Splits', estimate.splits ? 'yes: the data outgrows the partitions' : 'none for the size of the data'],
     ...deadlineRows(plan),
     needs !== undefined && ['Status', `its container needs about ${formatCount(needs)} RU/s${has}`],
+  ];
+}
+
+function scalingLines({ estimate: { scaling, cost }, target }: Plan): (string | false)[] {
+  if (!scaling) return [];
+  const { raise, restore, show, seconds = 0, dollarsPerHour = 0, floor = 0, reversibleUpTo } = scaling;
+  const most = `${formatCount(scaling.ruPerSecond)} RU/s is the most that splits no partition.`;
+  if (!raise || !restore)
+    return [
+      `${most} Note the present figure before you raise it with "update" in place of "show":`,
+      `  ${show}`,
+    ];
+  return [
+    `${most} The load would take about ${formatDuration(seconds)}, at ${formatDollars(dollarsPerHour)} ` +
+      `for each clock hour that it touches (${cost.basis === 'given' ? 'the given price' : 'list price'}).`,
+    target.state === 'new' ? 'Once the container is created:' : 'Before the load:',
+    `  ${raise}`,
+    'After it:',
+    `  ${restore}`,
+    floor > (target.ruPerSecond ?? 0) &&
+      `It can then no longer go below ${formatCount(floor)} RU/s, ` +
+        (reversibleUpTo
+          ? `for good. A raise to ${formatCount(reversibleUpTo)} or less can be undone in full.`
+          : 'with that much data.'),
+    target.shared &&
+      'The database’s other containers share these RU/s, and their data may lift the floor further.',
   ];
 }
 
@@ -148,6 +176,10 @@ export function printPlan(plan: Plan): void {
   const count = plan.exact ? formatCount : about;
   const label = plan.exact ? '' : ' (estimate)';
   printTable([...sourceRows(plan), ...loadRows(plan)].filter((row) => row !== false));
+  printSection(
+    'Raising the RU/s for the load',
+    scalingLines(plan).flatMap((line) => (line ? [[line]] : [])),
+  );
   printSection(
     'Documents as they would be sent',
     plan.examples.map((json) => [cut(json.replace(/\s*\n\s*/g, ' '))]),

@@ -65,7 +65,8 @@ export async function drainQueue(context: Context, options: DrainOptions): Promi
       result.stopped = app.lifetime.signal.aborted;
     };
     await app.run(follow, async () => {
-      for (const view of views.values()) result.jobs.push(await summarize(account.cosmos, view));
+      for (const view of views.values())
+        result.jobs.push(await summarize(account.cosmos, view, context.settings));
     });
     return result;
   } finally {

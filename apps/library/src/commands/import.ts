@@ -37,13 +37,13 @@ export async function importFiles(context: Context, options: ImportOptions): Pro
     await job.load();
     if (!ui) return;
     endProgress();
-    options.onEnded?.(job.withThisRun(await summarize(cosmos, job.view)));
+    options.onEnded?.(job.withThisRun(await summarize(cosmos, job.view, context.settings)));
     await app.lifetime.ended();
   };
   try {
     await app.run(load, async () => {
       endProgress();
-      summary = job.withThisRun(await summarize(cosmos, job.view));
+      summary = job.withThisRun(await summarize(cosmos, job.view, context.settings));
     });
   } finally {
     endProgress();

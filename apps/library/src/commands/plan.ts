@@ -1,5 +1,13 @@
 import { planImport, type Plan } from '#plan';
-import { hasCosmos, mappingOf, openSources, untilAborted, withAccount, type Context } from '#platform';
+import {
+  definitionOf,
+  hasCosmos,
+  mappingOf,
+  openSources,
+  untilAborted,
+  withAccount,
+  type Context,
+} from '#platform';
 import { required } from '#settings';
 import type { PlanOptions } from '../types.js';
 
@@ -8,7 +16,7 @@ const PATIENCE = { stallMs: 10_000, giveUpMs: 5000 };
 
 export function plan(context: Context, { source }: PlanOptions): Promise<Plan> {
   const { settings } = context;
-  const request = { ...settings, source, mapping: mappingOf(settings) };
+  const request = { ...settings, source, mapping: mappingOf(settings), definition: definitionOf(settings) };
   const sources = openSources(context, source, PATIENCE);
   const { container } = settings;
   if (container === undefined || !hasCosmos(settings))

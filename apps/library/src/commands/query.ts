@@ -5,7 +5,7 @@ import { UsageError } from '#runtime';
 import { required } from '#settings';
 import type { QueryOptions } from '../types.js';
 
-function asParam([name, value]: [string, unknown]): string {
+export function asParam([name, value]: [string, unknown]): string {
   const json = typeof value === 'bigint' ? String(value) : (JSON.stringify(value) as string | undefined);
   if (json === undefined) throw new UsageError(`parameters must hold JSON values, and "${name}" is not one.`);
   return `${name}=${json}`;

@@ -32,7 +32,7 @@ export function listJobs(context: Context): Promise<ListedJob[]> {
 export function getJob(context: Context, { job }: StatusOptions): Promise<JobSummary> {
   const { settings } = context;
   return withAccount(context, 'command', async (account) =>
-    summarize(account.cosmos, await findJobView(account, settings, job), settings.files),
+    summarize(account.cosmos, await findJobView(account, settings, job), settings),
   );
 }
 
@@ -44,7 +44,7 @@ export async function waitForJob(context: Context, options: WaitOptions): Promis
       const view = await findJobView(account, settings, options.job);
       await followJob(account.cosmos, view, options, lifetime, logger);
       lifetime.signal.throwIfAborted();
-      return summarize(account.cosmos, view, settings.files);
+      return summarize(account.cosmos, view, settings);
     });
   } finally {
     lifetime.end();

@@ -11,7 +11,12 @@ export interface Span {
   max: string;
 }
 
-export interface FeedQuery {
+/** How far the results of a span have been read. It outlives the process, and splits and merges. */
+export interface FeedPosition extends Span {
+  continuation?: string;
+}
+
+export interface FeedQuery<Page = string[]> {
   reader: ContainerReader;
   body: string;
   pageSize: number;
@@ -19,12 +24,14 @@ export interface FeedQuery {
   readAhead: boolean;
   /** Holds back requests past the parallelism, and all once the query has ended. */
   admit: (request: () => Promise<HttpReply>) => Promise<HttpReply>;
+  /** The page in a reply; without a reply, an empty one. */
+  rowsOf: (reply?: HttpReply) => Page;
 }
 
 /** What a feed gives next: a page, which may be empty, and the feeds that go on from there. None means the end. */
-export interface Step {
-  rows: string[];
-  next: Feed[];
+export interface Step<Page = string[]> {
+  rows: Page;
+  next: Feed<Page>[];
 }
 
 export const QUERY_HEADERS = {
@@ -42,7 +49,10 @@ function isRangeGone(reply: HttpReply): boolean {
   return reply.status === 410 && subStatusOf(reply) === 1002;
 }
 
-function rowsOf(text: string): string[] {
+/** Each row as JSON text. */
+export function rowTexts(reply?: HttpReply): string[] {
+  if (!reply) return [];
+  const { text } = reply;
   const opening = /"Documents"\s*:\s*\[/.exec(text);
   if (!opening) throw new Error('A page of query results holds no list of documents.');
   return elementsOf(text, opening.index + opening[0].length - 1);
@@ -53,16 +63,21 @@ function rowsOf(text: string): string[] {
  * request that is repeated after a fault repeats no row. When its partition is split or merged, the same
  * continuation goes on in each partition that now holds some of the span, held to that span.
  */
-export class Feed {
-  private step?: Promise<Step>;
+export class Feed<Page = string[]> {
+  private step?: Promise<Step<Page>>;
 
   constructor(
-    private readonly query: FeedQuery,
+    private readonly query: FeedQuery<Page>,
     private readonly scope: { key: readonly KeyValue[] } | { range: KeyRange; span: Span },
     private readonly continuation?: string,
   ) {}
 
-  static over(query: FeedQuery, ranges: KeyRange[], span: Span, continuation?: string): Feed[] {
+  static over<Page>(
+    query: FeedQuery<Page>,
+    ranges: KeyRange[],
+    span: Span,
+    continuation?: string,
+  ): Feed<Page>[] {
     return ranges
       .filter((range) => overlaps(range, span))
       .map((range) => {
@@ -72,7 +87,13 @@ export class Feed {
       });
   }
 
-  async read(): Promise<Step> {
+  get position(): FeedPosition {
+    const { scope, continuation } = this;
+    if ('key' in scope) throw new Error('The feed of one key has no span.');
+    return { ...scope.span, continuation };
+  }
+
+  async read(): Promise<Step<Page>> {
     const step = await (this.step ?? this.fetch());
     // A feed that is still held must not keep alive every page after it.
     this.step = undefined;
@@ -83,15 +104,16 @@ export class Feed {
     return step;
   }
 
-  private async fetch(): Promise<Step> {
+  private async fetch(): Promise<Step<Page>> {
     const { query, scope } = this;
     const { reader, body } = query;
     const expected = 'range' in scope ? isRangeGone : undefined;
     const reply = await query.admit(() => reader.request(this.headers(), { body }, expected));
-    if ('range' in scope && isRangeGone(reply)) return { rows: [], next: await this.heirs(scope) };
+    if ('range' in scope && isRangeGone(reply))
+      return { rows: query.rowsOf(), next: await this.heirs(scope) };
     reader.usage.pages++;
     const continuation = reply.headers['x-ms-continuation'] as string | undefined;
-    return { rows: rowsOf(reply.text), next: continuation ? [new Feed(query, scope, continuation)] : [] };
+    return { rows: query.rowsOf(reply), next: continuation ? [new Feed(query, scope, continuation)] : [] };
   }
 
   private headers(): Record<string, string> {
@@ -100,6 +122,8 @@ export class Feed {
       ...QUERY_HEADERS,
       'x-ms-documentdb-isquery': 'true',
       'x-ms-max-item-count': String(this.query.pageSize),
+      // Without a limit, a continuation can outgrow what a header may hold.
+      'x-ms-documentdb-responsecontinuationtokenlimitinkb': '4',
       ...(continuation && { 'x-ms-continuation': continuation }),
     };
     if ('key' in scope) return { ...headers, ...keyHeader(scope.key) };
@@ -116,7 +140,7 @@ export class Feed {
     };
   }
 
-  private async heirs({ range, span }: { range: KeyRange; span: Span }): Promise<Feed[]> {
+  private async heirs({ range, span }: { range: KeyRange; span: Span }): Promise<Feed<Page>[]> {
     for (let attempt = 0; attempt < RANGE_LOOKS; attempt++) {
       const ranges = await this.query.reader.ranges();
       if (!ranges.some(({ id }) => id === range.id))

@@ -3,7 +3,7 @@ import { Limiter } from '#runtime';
 import { keyHashOf } from '../routing/key-hash.js';
 import { aggregate, distinct, isGrouped, slice } from './combine.js';
 import type { ContainerReader } from './container-reader.js';
-import { Feed, overlaps, type FeedQuery, type Span } from './feed.js';
+import { Feed, overlaps, rowTexts, type FeedQuery, type Span } from './feed.js';
 import { interleave, mergeSorted, type Rows } from './merge.js';
 import { fetchPlan } from './plan.js';
 
@@ -21,7 +21,7 @@ export interface QueryRequest {
 /** Where a client that resumes a sorted query from a value would put its filter. */
 const RESUME_FILTER = '{documentdb-formattableorderbyquery-filter}';
 
-function bodyOf(sql: string, { parameters = new Map() }: QueryRequest): string {
+export function bodyOf(sql: string, { parameters = new Map() }: Pick<QueryRequest, 'parameters'>): string {
   const list = [...parameters].map(([name, value]) => `{"name":${JSON.stringify(name)},"value":${value}}`);
   return `{"query":${JSON.stringify(sql)},"parameters":[${list.join()}]}`;
 }
@@ -55,7 +55,7 @@ export async function* streamQuery(reader: ContainerReader, request: QueryReques
   const admit: FeedQuery['admit'] = (send) =>
     limiter.run(() => (hasEnded ? Promise.reject(new Error('The query has ended.')) : send()));
   const feeds = await openFeeds(
-    { reader, body: bodyOf(sql, request), pageSize, readAhead, admit },
+    { reader, body: bodyOf(sql, request), pageSize, readAhead, admit, rowsOf: rowTexts },
     spans,
     request.key,
   );

@@ -100,6 +100,8 @@ export class SandboxAccount {
     const { serverless, throttle = true, logicalPartitionBytes = 20 * 2 ** 30 } = this.options;
     const throughput =
       requested ?? (serverless || database.buckets ? undefined : { ru: 400, autoscale: false });
+    if (!throughput && database.buckets && definition.vectorEmbeddingPolicy?.vectorEmbeddings.length)
+      throw new CosmosError(400, 'A container with vectors cannot share its database’s throughput.');
     const setup = { ...this.capacity(database, throughput), throttle, logicalPartitionBytes };
     const container = new Container(database.resource, definition, setup);
     if (throughput) {

@@ -1,4 +1,5 @@
-import { checkDocument, type Incoming, isTtl } from './document.js';
+import { checkDefinition } from './definition-rules.js';
+import { checkDocument, type Incoming } from './document.js';
 import { CosmosError } from './exchange.js';
 import { type Key, KeyScheme } from './partition-key.js';
 import { covers, Partitions, type Range } from './partitions.js';
@@ -72,7 +73,7 @@ export class Container {
     definition: ContainerDefinition,
     private readonly setup: ContainerSetup,
   ) {
-    this.resource = checked(containerResource(database, definition));
+    this.resource = checkDefinition(containerResource(database, definition));
     this.indexed = indexedShare(this.resource.indexingPolicy);
     this.scheme = new KeyScheme(this.resource.partitionKey);
     this.partitions = new Partitions(this.scheme, setup.partitions, setup.supply);
@@ -85,9 +86,12 @@ export class Container {
   }
 
   redefine(definition: ContainerDefinition): void {
-    const next = checked(containerResource(this.database, definition, this.resource._rid));
+    const next = checkDefinition(containerResource(this.database, definition, this.resource._rid));
     if (fixedParts(next) !== fixedParts(this.resource)) {
-      throw new CosmosError(400, 'The id, partition key and unique keys of a container cannot change.');
+      throw new CosmosError(
+        400,
+        'The id, partition key, unique keys and vectors of a container cannot change.',
+      );
     }
     if (JSON.stringify(next.indexingPolicy) !== JSON.stringify(this.resource.indexingPolicy)) {
       this.indexed = indexedShare(next.indexingPolicy);
@@ -170,28 +174,20 @@ export class Container {
   }
 }
 
-function checked(resource: ContainerResource): ContainerResource {
-  const { defaultTtl, indexingPolicy } = resource;
-  const { indexingMode = '', automatic, includedPaths = [], excludedPaths = [] } = indexingPolicy;
-  const paths = [...includedPaths, ...excludedPaths];
-  if (defaultTtl !== undefined && !isTtl(defaultTtl))
-    throw new CosmosError(400, 'The defaultTtl is out of range.');
-  if (indexingMode.toLowerCase() !== 'none') {
-    if (!paths.some(({ path }) => path === '/*'))
-      throw new CosmosError(400, 'The policy must include or exclude the path /*.');
-  } else if (automatic || paths.length > 0 || defaultTtl !== undefined) {
-    throw new CosmosError(
-      400,
-      'Indexing mode none allows no automatic indexing, no paths and no defaultTtl.',
-    );
-  }
-  return resource;
-}
-
 function fixedParts({
   id,
   partitionKey: { paths, kind, version = 1 },
   uniqueKeyPolicy,
+  vectorEmbeddingPolicy,
+  indexingPolicy: { vectorIndexes = [] },
 }: ContainerResource): string {
-  return JSON.stringify([id, paths, kind, version, uniqueKeyPolicy?.uniqueKeys ?? []]);
+  return JSON.stringify([
+    id,
+    paths,
+    kind,
+    version,
+    uniqueKeyPolicy?.uniqueKeys ?? [],
+    vectorEmbeddingPolicy,
+    vectorIndexes,
+  ]);
 }

@@ -5,6 +5,9 @@ export interface IndexingPolicy {
   automatic?: boolean;
   includedPaths?: { path: string }[];
   excludedPaths?: { path: string }[];
+  compositeIndexes?: { path: string; order?: string }[][];
+  vectorIndexes?: { path: string; type: string }[];
+  fullTextIndexes?: { path: string }[];
 }
 
 export const MAX_PARTITION_RU = 10_000;

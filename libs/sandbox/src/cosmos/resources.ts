@@ -14,6 +14,10 @@ export interface ContainerDefinition {
   indexingPolicy?: IndexingPolicy;
   uniqueKeyPolicy?: { uniqueKeys: { paths: string[] }[] };
   defaultTtl?: number;
+  vectorEmbeddingPolicy?: {
+    vectorEmbeddings: { path: string; dataType: string; dimensions: number; distanceFunction: string }[];
+  };
+  fullTextPolicy?: { defaultLanguage?: string; fullTextPaths?: { path: string; language?: string }[] };
 }
 
 /** RU/s, fixed or as the ceiling of autoscale. */

@@ -57,6 +57,11 @@ export class CosmosSandbox {
     return account.createContainer(database, { id, partitionKey, ...rest }, offer).resource._rid;
   }
 
+  /** A container's definition, as the service gives it. */
+  definition(database: string, container: string): ContainerDefinition {
+    return this.gateway.account.container(database, container).resource;
+  }
+
   deleteContainer(database: string, container: string): void {
     this.gateway.account.deleteContainer(database, container);
   }

@@ -1,0 +1,3 @@
+export { exportContainer, type ExportRequest } from './exporter.js';
+export { forRestore } from './restore.js';
+export type { ExportSummary } from './summary.js';
