@@ -94,6 +94,20 @@ scenario('an ingester with a wrong events queue exits, and the job goes on witho
   expect(await p.ended(job)).toMatchObject({ state: 'completed', read: 20 });
 });
 
+scenario(
+  'a watcher whose container was made again exits, and its job cannot be resumed',
+  async (p, world) => {
+    world.write('in/a.jsonl', jsonLines(records(5)));
+    const watcher = world.spawn(['scan', 'in', ...TARGET, '--watch', '200ms', '--settle', '1ms']);
+    const { job } = await until(() => world.statusDocuments('job')[0]);
+    p.cosmos.deleteContainer('db', 'items');
+    p.cosmos.createContainer('db', 'items', { partitionKey: '/pk' });
+    const refused = { code: 1, stderr: expect.stringContaining('db/items was deleted') };
+    expect(await watcher.result).toMatchObject(refused);
+    expect(await world.run(['resume', job])).toMatchObject(refused);
+  },
+);
+
 scenario('pause and cancel hold a watched job that has caught up', async (p, world) => {
   world.write('in/0.jsonl', jsonLines(records(5, '0-')));
   const { job, again } = await p.scan('in', { watch: true });

@@ -10,7 +10,7 @@ import type * as api from './types.js';
 /* The package's export. Each function loads its code when it is called, so that importing this is cheap. */
 
 export { UnsupportedFormatError } from '#contracts';
-export { AbortError, AccessError, FileError, UsageError } from '#runtime';
+export { AbortError, AccessError, FileError, ShutdownTimeoutError, UsageError } from '#runtime';
 export type { LogFields, Logger } from '#runtime';
 export { ImportAbortedError } from './errors.js';
 export type { Accounting, RemovedFile } from './accounting.js';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { jobId, type Job, type JobSpec } from '#contracts';
-import { hasDocuments, type ContainerInfo } from '#cosmos';
+import { describeTarget, hasDocuments, type ContainerInfo } from '#cosmos';
 import {
   checkDeferrable,
   commitScan,
@@ -77,6 +77,7 @@ export class ScannerService {
     return this.untilCommitted(async () => {
       if (!(await view.refresh())) throw new JobNotFoundError(view.job.job, view.repository.address);
       if (view.job.forgotten) throw new JobForgottenError(view.job.job);
+      await describeTarget(this.account.cosmos, view.job.spec.target);
       const scan = await this.planWatched(request, view, 'watch');
       if (changesNothing(scan, view.job)) return this.finish(view, scan);
       const committed = await this.commit(request, view.job.spec, scan);

@@ -1,4 +1,5 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { TargetGoneError } from '#cosmos';
 import { JobForgottenError, JobNotFoundError, type JobView } from '#jobs';
 import { MetricsService } from '#platform/http';
 import { PlatformService } from '#platform/nest';
@@ -17,7 +18,7 @@ export interface WatchOptions {
 
 const RETRY_MS = 2000;
 
-/** Scans again and again. Only wrong settings and refused credentials end it; anything else may yet come right. */
+/** Scans again and again. It ends only where that cannot come right: wrong settings or credentials, or no job or container. */
 @Injectable()
 export class WatchService implements OnApplicationBootstrap, OnModuleDestroy {
   private job?: JobView;
@@ -64,14 +65,18 @@ export class WatchService implements OnApplicationBootstrap, OnModuleDestroy {
       : this.scanner.scan(request));
     this.job = view;
     const { job, queued, error } = result;
-    if (queued > 0) this.logger.info('Queued files', { job, files: queued });
+    if (queued > 0)
+      this.logger.info(view.job.control === 'run' ? 'Queued files' : 'Found files, which wait for a resume', {
+        job,
+        files: queued,
+      });
     if (error && error !== this.lastError) this.logger.error(error, { job });
     this.lastError = error;
     return result;
   }
 
   private recover(error: Error): void {
-    const hopeless = error instanceof AccessError || error instanceof JobForgottenError;
+    const hopeless = [AccessError, JobForgottenError, TargetGoneError].some((kind) => error instanceof kind);
     if (hopeless || (error instanceof UsageError && !this.job)) return this.lifetime.fail(error);
     if (error instanceof JobNotFoundError) this.job = undefined;
     this.logger.warn(`The scan will be tried again: ${messageOf(error)}`);

@@ -1,19 +1,20 @@
-import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { CosmosAccount, Dispatcher, Reconciler } from '#jobs';
 import { PLATFORM_OPTIONS, type PlatformOptions } from '#platform/nest';
 import { Broker } from '#queue';
-import { Logger } from '#runtime';
+import { Lifetime, Logger } from '#runtime';
 import { TrackerService } from './tracker.service.js';
 
 /** Looks after the open jobs and the dead letters for as long as the application runs. */
 @Injectable()
-export class ReconcilerService extends Reconciler implements OnApplicationBootstrap, OnModuleDestroy {
+export class ReconcilerService extends Reconciler implements OnApplicationBootstrap {
   constructor(
     @Inject(PLATFORM_OPTIONS) { settings }: PlatformOptions,
     account: CosmosAccount,
     tracker: TrackerService,
     broker: Broker,
     dispatcher: Dispatcher,
+    private readonly lifetime: Lifetime,
     logger: Logger,
   ) {
     super({
@@ -27,9 +28,7 @@ export class ReconcilerService extends Reconciler implements OnApplicationBootst
 
   onApplicationBootstrap(): void {
     this.start();
-  }
-
-  onModuleDestroy(): void {
-    this.stop();
+    // Not a shutdown hook, as those wait for the queues, which may not answer.
+    void this.lifetime.ended().then(() => this.stop());
   }
 }

@@ -3,7 +3,7 @@ import { randomToken, type PartitionKeyDefinition } from '#contracts';
 import { AccessError, sleep } from '#runtime';
 import type { ContainerName, Cosmos } from './cosmos.js';
 import { definitionIn, type ContainerDefinition } from './definition.js';
-import { answerOf } from './faults.js';
+import { answerOf, TargetGoneError } from './faults.js';
 import { tile, type KeyRange } from './routing/router.js';
 
 export type { IndexingPolicy };
@@ -65,6 +65,16 @@ export async function describeContainer(
     indexingPolicy: definition.indexingPolicy ?? {},
     definition: definitionIn(definition),
   };
+}
+
+/** Throws a `TargetGoneError` where the container was deleted, or deleted and made again. */
+export async function describeTarget(
+  cosmos: Cosmos,
+  target: ContainerName & { rid: string },
+): Promise<ContainerInfo> {
+  const info = await describeContainer(cosmos, target);
+  if (info?.rid !== target.rid) throw new TargetGoneError(target);
+  return info;
 }
 
 /** The container's physical partitions, in key order. */

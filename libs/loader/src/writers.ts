@@ -1,5 +1,5 @@
 import type { JobSpec } from '#contracts';
-import { BulkWriter, describeContainer, TargetGoneError, type Cosmos, type WriterKind } from '#cosmos';
+import { BulkWriter, describeTarget, type Cosmos, type WriterKind } from '#cosmos';
 import { shared } from '#runtime';
 
 type Target = JobSpec['target'];
@@ -8,9 +8,7 @@ type Target = JobSpec['target'];
 const KEEP_MS = 60_000;
 
 export async function openWriter(cosmos: Cosmos, target: Target, kind: WriterKind): Promise<BulkWriter> {
-  const info = await describeContainer(cosmos, target);
-  if (info?.rid !== target.rid) throw new TargetGoneError(target);
-  return BulkWriter.open(cosmos, info, kind);
+  return BulkWriter.open(cosmos, await describeTarget(cosmos, target), kind);
 }
 
 /** The one writer of each container that is in use. */

@@ -36,3 +36,14 @@ export function messageOf(error: unknown): string {
   const text = (error as Partial<Error> | undefined)?.message || String(error);
   return text.replace(/\b(sig|AccountKey|SharedAccessKey|SharedAccessSignature)=[^&;\s"']+/gi, '$1=***');
 }
+
+/** Workers were told to stop, and could not store their checkpoints or settle their messages in time. */
+export class ShutdownTimeoutError extends Error {
+  override readonly name = 'ShutdownTimeoutError';
+
+  constructor() {
+    super(
+      'Could not stop in good order in time. Nothing is lost: the work since the last checkpoint will be repeated.',
+    );
+  }
+}

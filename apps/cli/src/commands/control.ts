@@ -55,7 +55,8 @@ export async function runLimit(invocation: Invocation): Promise<number> {
 export async function runForget(invocation: Invocation): Promise<number> {
   const result = await forgetJobs({ ...optionsOf(invocation), job: invocation.args[0] });
   if (invocation.settings.json) printJson(result);
-  else if (result.forgotten.length === 0) printLine('No job that has ended is that old.');
+  else if (result.forgotten.length === 0)
+    printLine('No job is that old, apart from any that are unfinished or watched.');
   else for (const job of result.forgotten) printLine(`Job ${job}: forgotten.`);
   return EXIT.ok;
 }

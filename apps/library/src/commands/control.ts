@@ -1,3 +1,4 @@
+import { describeTarget } from '#cosmos';
 import { controlJob, forgetJob, forgetOlderThan, resolveCap, setCap } from '#jobs';
 import { withAccount, type Context } from '#platform';
 import { UsageError } from '#runtime';
@@ -18,6 +19,7 @@ function controlling(
   return (context, { job }) =>
     withAccount(context, 'command', async (account) => {
       const view = await findJobView(account, context.settings, job);
+      if (control === 'run') await describeTarget(account.cosmos, view.job.spec.target);
       await controlJob(view, control, { cosmos: account.cosmos });
       return { job, state: view.summary().state, via: view.job.queue.kind };
     });

@@ -2,7 +2,7 @@ import { Module, type DynamicModule, type INestApplicationContext, type Type } f
 import { NestFactory } from '@nestjs/core';
 import type { AsyncMicroserviceOptions } from '@nestjs/microservices';
 import { QueueServer } from '#queue/nest';
-import { abortable, AbortError, Lifetime } from '#runtime';
+import { abortable, AbortError, Lifetime, ShutdownTimeoutError } from '#runtime';
 import type { Context } from '../context.js';
 import { PlatformModule } from './platform.module.js';
 import type { PlatformOptions } from './platform.options.js';
@@ -83,9 +83,10 @@ export class Application {
   private async shutDown(last?: () => Promise<void>): Promise<void> {
     this.lifetime.end();
     const late = new AbortController();
-    const message =
-      'Could not stop in good order in time. Unsettled messages return when their locks run out.';
-    const timer = setTimeout(() => late.abort(this.lifetime.failure ?? new Error(message)), SHUTDOWN_MS);
+    const timer = setTimeout(
+      () => late.abort(this.lifetime.failure ?? new ShutdownTimeoutError()),
+      SHUTDOWN_MS,
+    );
     try {
       const drained = this.get(QueueServer)
         .close()
