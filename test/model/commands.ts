@@ -77,8 +77,8 @@ async function scanOnce(
         .map(({ name, version }) => `${name} ${version}`)
         .join(', ')}`,
     );
-    const fixed = plan.added.flatMap(({ file, place }) => (place === undefined ? [] : file.name));
-    oracle.scanned({ contents, fixed, beganAt, kind, watch });
+    const added = new Map(plan.added.map(({ file, place }) => [file.name, place !== undefined]));
+    oracle.scanned({ contents, added, beganAt, kind, watch });
   };
   return telling(world, parts, written, () =>
     commitScan(repository, dispatcher, { base, plan, options, kind, outcome: { skippedFiles: 0 } }),

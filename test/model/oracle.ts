@@ -20,8 +20,8 @@ interface Load {
 
 export interface ScanSeen {
   contents: Content[];
-  /** The files whose new version it took for the fix of a failed one. */
-  fixed?: string[];
+  /** The files that it queued, each with whether it took that for the fix of a failed one. */
+  added?: Map<string, boolean>;
   /** When it began to read the status. */
   beganAt: number;
   kind: 'restart' | 'reopen' | 'watch';
@@ -71,7 +71,7 @@ export class Oracle {
     };
   }
 
-  scanned({ contents, fixed, beganAt, kind, watch }: ScanSeen): void {
+  scanned({ contents, added, beganAt, kind, watch }: ScanSeen): void {
     const { loads } = this;
     this.scans++;
     if (kind === 'restart') loads.clear();
@@ -80,9 +80,11 @@ export class Oracle {
     for (const load of loads.values()) load.gone ||= !contents.includes(load.content);
     for (const content of contents.toSorted((a, b) => compareNames(a.file.name, b.file.name))) {
       const known = loads.get(content.file.name);
+      // A file that was done keeps its place if it leaves and comes back.
+      if (known?.content === content && added?.has(content.file.name) === false) known.gone = false;
       if (known?.content === content && !known.gone) continue;
       const since = known?.content === content ? known.since : this.simulation.now;
-      const place = known && fixed?.includes(content.file.name) ? known.place : this.scans;
+      const place = known && added?.get(content.file.name) ? known.place : this.scans;
       const load = { content, since, place, whole: false, gone: false };
       loads.set(content.file.name, load);
       this.history.push(load);

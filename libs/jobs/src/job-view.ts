@@ -4,14 +4,14 @@ import type { FileStatus, Job, ListedFile, Listing, Listing1, Summary } from '#c
 import { backoff, sleep } from '#runtime';
 import { contextOf, viewFile, type FileView, type ViewContext } from './file-view.js';
 import { JobListing } from './listing.js';
-import { stepTasks } from './order-steps.js';
 import type { JobRepository } from './repository.js';
+import { MAX_LAG } from './status-container.js';
+import { stepTasks } from './step-tasks.js';
 import { summarize } from './summary.js';
 import { fold } from './task-transitions.js';
 
-/** How late a write usually is in reaching the replica that we read, and how late it may be, in seconds. */
+/** How late a write usually is in reaching the replica that we read, in seconds. */
 const USUAL_LAG = 2;
-export const MAX_LAG = 15;
 const SWEEP_MS = 3000;
 
 /** The order in which the files' records count: by scan, and then by name. */
@@ -108,6 +108,11 @@ export class JobView {
     }
   }
 
+  /** The tasks of the job's step, if that is one of ordering. */
+  stepTasks(job: Job): FileView[] {
+    return stepTasks(job).map((listed) => this.viewOf(listed));
+  }
+
   /** How many paths are held. */
   get size(): number {
     return this.listing.entries.size;
@@ -115,7 +120,7 @@ export class JobView {
 
   /** @param job A later version of the job, which the view covers. */
   summary(job = this.job): Summary {
-    return summarize(job, this.files('with-removed'), this.covers(job), stepTasks(job, this));
+    return summarize(job, this.files('with-removed'), this.covers(job), this.stepTasks(job));
   }
 
   /** A version that a later scan has replaced keeps its status until the new one has its own. */

@@ -1,5 +1,5 @@
 import { stepResultSchema } from '#contracts';
-import type { Job, ListedFile, Ordered, Ordering, OrderStep, Repeats, StepResult } from '#contracts';
+import type { Job, Ordered, Ordering, OrderStep, Repeats, StepResult } from '#contracts';
 import type { FileView } from './file-view.js';
 import { closeScans, enterStep, orderedUpTo, startOrdering } from './job-transitions.js';
 import type { JobView } from './job-view.js';
@@ -8,37 +8,8 @@ import { hasFailure } from './scan-plan.js';
 
 /*
  * prepare -> search (where few ids can be wrong) -> compare -> apply (where any record must be written again).
- * Each task is tracked as a file is, under a path that no source has, and hands on its result in its last checkpoint.
+ * Each task hands on its result in its last checkpoint.
  */
-
-const PATH = 'step:';
-
-export function isStepTask({ file }: Pick<ListedFile, 'file'>): boolean {
-  return file.path.startsWith(PATH);
-}
-
-/** The share of the source that a task of the search or apply step reads. */
-export function shareOf({ file }: Pick<ListedFile, 'file'>): number {
-  return Number(file.path.split('/')[1]);
-}
-
-/** The tasks of the job's step, if that is one of ordering. */
-export function stepTasks({ step, ordering }: Job, view: JobView): FileView[] {
-  if (!ordering) return [];
-  const isShared = step === 'search' || step === 'apply';
-  const shares = isShared ? ordering.shares! : [{ share: 0, bytes: ordering.plan?.bytes ?? 0 }];
-  return shares.map(({ share, bytes }, at) => {
-    const name = `(ordering: ${step}${isShared ? ` ${at + 1} of ${shares.length}` : ''})`;
-    const file = {
-      path: `${PATH}${step}/${share}`,
-      url: '',
-      name,
-      size: bytes,
-      version: String(ordering.number),
-    };
-    return view.viewOf({ file, scan: ordering.number });
-  });
-}
 
 function orderedOf(job: Job, now: number): Ordered {
   return { repeats: [], requestCharge: 0, ...job.ordered, at: now };
@@ -83,7 +54,7 @@ function resultOf({ tasks: [{ progress }] }: FileView): StepResult {
 
 /** The job once the tasks of an ordering step have ended. */
 export function afterOrderStep(job: Job, view: JobView, now: number): Job {
-  const tasks = stepTasks(job, view);
+  const tasks = view.stepTasks(job);
   const ordered = orderedOf(job, now);
   for (const { counts } of tasks) ordered.requestCharge += counts.requestCharge;
   const failed = tasks.find(({ state }) => state === 'failed');

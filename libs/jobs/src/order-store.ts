@@ -9,8 +9,7 @@ import {
   type Ordered,
 } from '#contracts';
 import { backoff, Limiter, sleep } from '#runtime';
-import { MAX_LAG } from './job-view.js';
-import type { StatusDocument, StatusStorage, Versioned } from './status-container.js';
+import { MAX_LAG, type StatusDocument, type StatusStorage, type Versioned } from './status-container.js';
 
 /** In base64, this is half of what a document may hold. */
 const CHUNK_BYTES = 750_000;

@@ -5,10 +5,10 @@ import { commitListing } from './commit.js';
 import { attemptOf, type FileView } from './file-view.js';
 import { retryOrdering } from './job-transitions.js';
 import { JobView } from './job-view.js';
-import { isStepTask } from './order-steps.js';
 import { reconcile, type Means } from './reconcile.js';
 import type { JobRepository } from './repository.js';
 import { hasFailure, retryOf } from './scan-plan.js';
+import { isStepTask } from './step-tasks.js';
 import { statusOf } from './task-transitions.js';
 
 /** A dead letter of the files queue. One that is not a task that this release can read has no `task`. */

@@ -1,5 +1,8 @@
 import { Documents, type ContainerName, type ContainerPlan, type Cosmos } from '#cosmos';
 
+/** How late a write may be in reaching the replica that we read, in seconds. */
+export const MAX_LAG = 15;
+
 /** A document without its system properties, and the version that they describe. */
 export interface Versioned<T> {
   value: T;

@@ -1,7 +1,7 @@
 import { FORMAT_VERSION, type FileTask, type Job, type Step } from '#contracts';
 import { attemptOf, dueScan, isUnfinished, type FileView } from './file-view.js';
 import type { JobView } from './job-view.js';
-import { afterLoad, afterOrderStep, stepTasks } from './order-steps.js';
+import { afterLoad, afterOrderStep } from './order-steps.js';
 
 /** A step that ingesters carry out. Its functions are pure, and are given a view that covers the job. */
 interface StepRules {
@@ -25,7 +25,7 @@ function addressOf(
 
 const ORDER_STEP: StepRules = {
   *tasks(job, view) {
-    for (const { listed } of stepTasks(job, view).filter(isUnfinished))
+    for (const { listed } of view.stepTasks(job).filter(isUnfinished))
       yield { ...addressOf(job, view), file: listed.file, scan: listed.scan, attempt: 0 };
   },
   next: afterOrderStep,

@@ -1,8 +1,9 @@
 import { hasEnded, type FileStatus, type Job, type Summary } from '#contracts';
 import type { Limiter } from '#runtime';
 import { earlierWorkers, hasUnsent } from '../job-transitions.js';
-import { MAX_LAG, type JobView } from '../job-view.js';
+import type { JobView } from '../job-view.js';
 import { reconcile, type Means } from '../reconcile.js';
+import { MAX_LAG } from '../status-container.js';
 import { hasWork } from '../steps.js';
 import { FileWrites } from './file-writes.js';
 
