@@ -55,6 +55,11 @@ export class Dispatcher {
     };
   }
 
+  /** One more message for a task that may have none left. */
+  sendAgain(task: FileTask): Promise<void> {
+    return this.broker.send('files', [{ id: `${messageId(task)}:${randomToken()}`, body: task }]);
+  }
+
   /** Tells the tracker. An event without reports only makes it look at the job. */
   publish(events: Omit<JobEvent, 'v'>[]): Promise<void> {
     const envelopes = events.map(({ address, job, run, reports, blocked }) => {

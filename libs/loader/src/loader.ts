@@ -188,6 +188,7 @@ export class Loader {
     await briefly(run.advance());
     await briefly(run.release());
     if (kind === 'obsolete') return DONE;
+    if (kind === 'lock-lost' && run.tookOver) await briefly(this.parts.dispatcher.sendAgain(task));
     return kind === 'lock-lost' ? { kind: 'retry' } : this.parts.dispatcher.handBack(task, run.released());
   }
 

@@ -43,6 +43,8 @@ export class TaskRun implements Member, AdmittedFile {
   waiting = false;
   /** It has been put down, but some of its writes may still land. */
   writing = false;
+  /** Its claim undid one whose worker may have finished, and completed the task's message. */
+  tookOver = false;
   session?: JobSession;
   /** The latest checkpoint whose rejected records are stored. */
   checkpoint?: Checkpoint;
@@ -95,6 +97,7 @@ export class TaskRun implements Member, AdmittedFile {
     this.holder = { ...lease, delivery: ++deliveries };
     if (records) this.claim = 0;
     else await this.takeClaim(session, this.holder, known);
+    this.tookOver = this.claim! > 1 && before?.state !== 'queued';
     signal.throwIfAborted();
 
     const checkHold = (): void => void (this.delivery.lockHeld() && session.checkLease());
