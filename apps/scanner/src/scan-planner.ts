@@ -84,7 +84,11 @@ export class ScanPlanner {
     const { include, exclude, mapping, reloadChanged, watch } = this.request;
     const listing = await listSource(
       this.source,
-      { include, exclude },
+      {
+        include,
+        exclude,
+        takesLeftovers: !base?.job.forgotten && base?.job.spec.mapping.pinned?.format === 1,
+      },
       ({ file, reason }) => this.logger.debug(`Skipped: ${reason}`, { file }),
       this.signal,
     );

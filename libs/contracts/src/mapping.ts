@@ -15,6 +15,8 @@ export const pinnedSchema = z.strictObject({
   folders: z.array(z.tuple([z.string(), z.enum(['string', 'number'])])).optional(),
   /** Sampled records have shown the fields that the job names, so a later file without them is no misspelling. */
   fieldsChecked: z.boolean().optional(),
+  /** The job's first files had names that gave their format, so other text is not taken for CSV on a guess. */
+  namedFormats: z.boolean().optional(),
 });
 export type Pinned = z.infer<typeof pinnedSchema>;
 

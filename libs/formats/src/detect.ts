@@ -2,6 +2,7 @@ import type { ByteSource, Mapping } from '#contracts';
 import { LIMITS } from '#mapping';
 import { FileError } from '#runtime';
 import { AmbiguousFileError } from './ambiguous-file-error.js';
+import { CSV } from './csv/csv-format.js';
 import type { BinaryFormat, TextFormat } from './format.js';
 import { declaredFormat, formatFor, FORMATS } from './registry.js';
 import { TextFile } from './text/text-file.js';
@@ -11,6 +12,15 @@ import { refuseBinary, refuseUtf16 } from './text/unsupported.js';
 const HEAD_BYTES = 32 * 1024;
 
 export type Detected = { format: BinaryFormat; layout?: undefined } | { format: TextFormat; layout: string };
+
+/** Any text can be read as CSV, a note or a log too. */
+function onlyGuessed(): AmbiguousFileError {
+  return new AmbiguousFileError(
+    'WrongFormat',
+    "Unlike the other files' names, this one gives no format, and the file is neither JSON nor Parquet. If it is not " +
+      'data, leave it out with --exclude. If it is CSV, name it .csv, or add --format csv if all the files are.',
+  );
+}
 
 /** What the file holds, going by `--format`, then by its name, then by its first bytes. */
 export async function detect(file: TextFile, name: string, mapping: Mapping): Promise<Detected> {
@@ -30,7 +40,9 @@ export async function detect(file: TextFile, name: string, mapping: Mapping): Pr
       if (format.kind !== 'text') continue;
       const layout = format.recognise({ text, isWhole: text.length < length, declared }, mapping);
       if (layout === 'longer') continue growing;
-      if (layout !== undefined) return { format, layout };
+      if (layout === undefined) continue;
+      if (format === CSV && !declared && mapping.pinned?.namedFormats && text.length > 0) throw onlyGuessed();
+      return { format, layout };
     }
     refuseBinary(text);
     if (failure) throw failure.error;

@@ -48,14 +48,19 @@ export async function planImport(
   const target = await inspectTarget(request, destination);
   const { partitionKey } = target;
   checkMapping(mapping, partitionKey);
-  const { files, skippedFiles } = await listAll(source, { include, exclude });
+  const before = destination && (await pinnedByJob(request, source, destination));
+  const { files, skippedFiles } = await listAll(source, {
+    include,
+    exclude,
+    takesLeftovers: before?.format === 1,
+  });
   const filled = files.filter(({ size }) => size > 0);
   const { pinned, hasTtl } = await inspectFiles({
     files,
     open: (file) => sources.open(file),
     mapping,
     partitionKey,
-    pinned: destination && (await pinnedByJob(request, source, destination)),
+    pinned: before,
   });
   const options = { mapping: { ...mapping, pinned }, partitionKey };
 

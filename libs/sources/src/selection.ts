@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import { leftoverKind, spellsLeftover } from './leftovers.js';
 import type { ListFilter } from './source.js';
 
 const GLOB_OPTIONS = { dot: true, nonegate: true, windows: false };
@@ -45,6 +46,10 @@ function filterMatcher(patterns: string[] = []): ((name: string) => boolean) | u
   return treeMatcher(globs.map((glob) => (glob.includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`)));
 }
 
+function lastSegment(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
 /** Decides, by name alone, which files below a source are imported. Every kind of storage uses it. */
 export class Selection {
   private readonly segments: string[];
@@ -53,12 +58,15 @@ export class Selection {
   private readonly inGlob?: (name: string) => boolean;
   private readonly included?: (name: string) => boolean;
   private readonly excluded?: (name: string) => boolean;
+  private readonly takesLeftover?: (name: string) => boolean;
 
   constructor(filter: ListFilter, glob?: string) {
     this.segments = glob?.split('/') ?? [];
     this.inGlob = glob === undefined ? undefined : treeMatcher([glob]);
     this.included = filterMatcher(filter.include);
     this.excluded = filterMatcher(filter.exclude);
+    const names = [glob ?? '', ...(filter.include ?? [])].map(lastSegment);
+    this.takesLeftover = filter.takesLeftovers ? () => true : filterMatcher(names.filter(spellsLeftover));
     for (const segment of this.segments) {
       if (!segment || /\*\*|\{[^}]*$/.test(segment)) break;
       this.levels.push(matcher([segment]));
@@ -79,7 +87,7 @@ export class Selection {
   skipReason(name: string): string | undefined {
     return (
       this.folderSkipReason(name) ??
-      (this.included?.(name) === false ? 'not matched by --include' : undefined)
+      (this.included?.(name) === false ? 'not matched by --include' : this.leftoverReason(lastSegment(name)))
     );
   }
 
@@ -88,6 +96,11 @@ export class Selection {
     if (name.split('/').some((segment, depth) => this.isHidden(segment, depth)))
       return 'hidden or bookkeeping file';
     return this.excluded?.(name) ? 'matched by --exclude' : undefined;
+  }
+
+  private leftoverReason(name: string): string | undefined {
+    const kind = leftoverKind(name);
+    return kind && !this.takesLeftover?.(name) ? kind : undefined;
   }
 
   /** Spark's rule, except that a glob which spells out the leading `_` or `.` asks for such names. */

@@ -7,6 +7,8 @@ export type Listed = { file: SourceFile } | { skipped: string; reason: string };
 export interface ListFilter {
   include?: string[];
   exclude?: string[];
+  /** Whether backups, unfinished files and documentation are data, as they are to a job of format 1. */
+  takesLeftovers?: boolean;
 }
 
 export interface Source {

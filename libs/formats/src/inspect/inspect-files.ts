@@ -1,5 +1,6 @@
 import type { ByteSource, Mapping, PartitionKeyDefinition, Pinned, SourceFile } from '#contracts';
 import { checkMapping, type Doc, hasTtl, pinFolderTypes } from '#mapping';
+import { declaredFormat } from '../registry.js';
 import { checkFields } from './check-fields.js';
 import { sampleFiles, spread } from './sample.js';
 
@@ -35,12 +36,15 @@ export async function inspectFiles(request: InspectRequest): Promise<Inspection>
   checkMapping(request.mapping, partitionKey);
   const folders = pinFolderTypes(files, { ...request.mapping, pinned: before });
   const pinned: Pinned = folders ? { ...before, folders } : { ...before };
+  const isFirst = !pinned.fieldsChecked && pinned.format !== 1;
+  if (isFirst && !request.mapping.format && files.some(({ name }) => declaredFormat(name, {})))
+    pinned.namedFormats = true;
   const options = { mapping: { ...request.mapping, pinned }, partitionKey };
   const samples = await sampleFiles(fresh, open, options);
   const documents = samples
     .flatMap(({ records }) => records)
     .filter((record) => record.problem === undefined);
-  if (!pinned.fieldsChecked && pinned.format !== 1) {
+  if (isFirst) {
     await checkFields(samples, options);
     if (documents.length > 0) pinned.fieldsChecked = true;
   }
