@@ -13,6 +13,7 @@ const PAGING_WORDS = new Set(
   `count total page pages pagination paging next prev previous link links cursor token continuation offset limit
   more meta metadata ok success status error errors took charge usage schema`.split(/\s+/),
 );
+const TURNS_PAGES = /page|paging|pagination|next|cursor|continuation|offset|has_?more/i;
 
 /** Objects that lie side by side in an array, or in an object keyed by id. */
 export interface Collection {
@@ -77,11 +78,36 @@ function* collectionsIn(value: JsonObject, path: Path, isEnveloped: boolean): Ge
 }
 
 /**
+ * Among many values, a long list is no sign of a wrapper: a device has its readings, and a chat its messages.
+ * There the value must also read like a page.
+ */
+function isPage(value: JsonObject, { path, records, isEnveloped }: Collection, needs: Needs): boolean {
+  const beside = Object.keys(value).filter((name) => name !== path[0]);
+  if (beside.some((name) => TURNS_PAGES.test(name))) return true;
+  if (!beside.every(isPaging)) return false;
+  return (
+    (isEnveloped && path.some((name) => LIST_NAMES.test(name))) ||
+    records.some((record) => needs.hasId(record))
+  );
+}
+
+/** The fields that reading the records at this path would leave out, apart from those about paging. */
+export function fieldsBeside(value: JsonObject, [top]: Path): string[] {
+  return top === EVERY_MEMBER ? [] : Object.keys(value).filter((name) => name !== top && !isPaging(name));
+}
+
+/**
  * Where the records seem to be, the likeliest place first. None if the value seems to be a record itself.
  *
- * @param isSole Whether it is the only value that the file has shown.
+ * @param isSole Whether it fills its file.
+ * @param isRepeated Whether the file has shown other values.
  */
-export function wrappedCollections(value: JsonObject, needs: Needs, isSole: boolean): Collection[] {
+export function wrappedCollections(
+  value: JsonObject,
+  needs: Needs,
+  isSole: boolean,
+  isRepeated: boolean,
+): Collection[] {
   const hasId = needs.hasId(value);
   const hasKey = needs.hasKey?.(value);
   if (hasId && (hasKey !== false || needs.keyIsOptional)) return [];
@@ -94,6 +120,7 @@ export function wrappedCollections(value: JsonObject, needs: Needs, isSole: bool
     const holdsWhatLacks =
       (hasKey === false && holdsKey && !needs.keyIsOptional) ||
       (!hasId && !needs.idIsOptional && records.some((record) => needs.hasId(record)));
+    if (isRepeated && !holdsWhatLacks && !isPage(value, collection, needs)) return [];
     const share = size(records) / (whole ??= size(value));
     const isBulk = records.length >= BULK.records && share > BULK.share;
     const fillsFile = isSole && records.length > 1 && share > 0.3;

@@ -73,6 +73,29 @@ it.each([
   expect((await inspect([sourceOf(text, name)], { mapping: GENERATED })).sample).toHaveLength(count);
 });
 
+it.each([
+  ['readings', (n) => ({ ts: 'x', device: n, status: 'ok', data: Array(60).fill({ t: 1, v: 1 }) })],
+  [
+    'chats',
+    (n) => ({
+      messages: [
+        { role: 'user', content: n },
+        { role: 'assistant', content: n },
+      ],
+    }),
+  ],
+])('JSON Lines of %s need no flag', async (_title, record) => {
+  const text = lines(...[1, 2, 3].map(record));
+  const { sample } = await inspect([sourceOf(text, 'a.jsonl')], { mapping: GENERATED });
+  expect(sample.map(({ raw }) => String(raw))).toEqual(text.split('\n'));
+});
+
+it('says what the flag would leave out', async () => {
+  await expect(inspect([sourceOf(lines({ company: 'Acme', count: 3, staff: rows(3) }))])).rejects.toThrow(
+    "--records-at staff. That leaves out 'company'. If",
+  );
+});
+
 it('stops where --records-at ends above the records, or leads nowhere', async () => {
   const check = (value, recordsAt) =>
     inspect([sourceOf(lines(value))], { mapping: { ...GENERATED, recordsAt } });

@@ -17,7 +17,7 @@ import {
 import { printable, shellWord } from '#runtime';
 import { AmbiguousFileError } from '../ambiguous-file-error.js';
 import type { TextFile } from '../text/text-file.js';
-import { isColumnar, type Needs, wrappedCollections } from './collections.js';
+import { fieldsBeside, isColumnar, type Needs, wrappedCollections } from './collections.js';
 import { closed, leadingValues } from './leading-values.js';
 import { EVERY_MEMBER } from './nested.js';
 
@@ -107,21 +107,27 @@ export async function refuseWrapped(
     );
   }
   const wrapped = values
-    .map((value) => wrappedCollections(value, needs, fillsFile))
-    .filter((collections) => collections.length > 0);
+    .map((value) => ({ value, collections: wrappedCollections(value, needs, fillsFile, !isSole) }))
+    .filter(({ collections }) => collections.length > 0);
   if (2 * wrapped.length <= values.length) return;
-  const [likeliest, ...others] = wrapped[0].slice(0, PLACES_NAMED).map((found) => [...path, ...found.path]);
+  const [{ value, collections }] = wrapped;
+  const [likeliest, ...others] = collections.slice(0, PLACES_NAMED).map((found) => [...path, ...found.path]);
   const isKeyed = likeliest.at(-1) === EVERY_MEMBER;
   const holder = showPath(isKeyed ? likeliest.slice(0, -1) : likeliest);
   const where = isKeyed
     ? `the members of ${holder ? `'${holder}'` : 'its object'}, keyed by id`
     : `in '${holder}'`;
+  const lost = fieldsBeside(value, collections[0].path).map((name) => `'${name.slice(0, 100)}'`);
+  const shown = lost.length > PLACES_NAMED ? [...lost.slice(0, PLACES_NAMED), '…'] : lost;
+  const loss = lost.length > 0 ? ` That leaves out ${shown.join(', ')}.` : '';
   const more =
     others.length > 0
       ? ` More seem to be at ${others.map(flagFor).join(' and ')}, each an import of its own.`
       : '';
   throw new AmbiguousFileError(
     'WrappedRecords',
-    printable(`The records seem to be ${where}. To load them, add ${flagFor(likeliest)}.${more} ${asRecord}`),
+    printable(
+      `The records seem to be ${where}. To load them, add ${flagFor(likeliest)}.${loss}${more} ${asRecord}`,
+    ),
   );
 }
