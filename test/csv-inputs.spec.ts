@@ -14,6 +14,8 @@ describe('CSV without a header', () => {
     'Ann,north,x\nBob,south,y\nCy,north,z',
     'ann@example.com,Ann,x\nbob@example.com,Bob,y',
     '2001,5,x\n2002,6,y',
+    'Ann,,Oslo\nBob,34,Rome\nCy,55,Bern',
+    'Ann,NA,NULL\nBob,34,2.5\nCy,55,3.5',
   ])('%j stops, and --columns loads every row', async (text) => {
     expect(await stop(text, GENERATED)).toMatch(/--columns.*--header-line \d/);
     expect(await stop(text)).toMatch(/--columns/);
@@ -150,9 +152,11 @@ describe('rows that are not data', () => {
     'item,n,price\na,1,"$1,000.50"\nb,2,($0.50)\nTotal,,"$1,000.00"',
     'item;n;price\na;1;1.000,5\nb;2;2,5\nSumme;;1.003,0',
     'item,n,price\na,1,2\nb,2,3\n,3,5',
+    'item,x,y\na,1.0,4.0\nb,2.5,6.0\nAll,2.0,4.5',
   ])('%j ends in totals', async (text) => {
     const found = await rows(text, GENERATED);
     expect(found.pop()).toMatch(/totals of the rows above/);
+    expect(await rows(text, { ...GENERATED, allRows: true })).not.toContainEqual(expect.any(String));
     expect(found.map((row) => row.item)).toEqual(['a', 'b'].slice(0, found.length));
   });
 
@@ -162,8 +166,62 @@ describe('rows that are not data', () => {
     'firm,n\nShell,5\nBP,7\nEni,12',
     'firm,n\nShell,5\nBP,7\nTotal,12\nEni,1',
     'firm,n\nShell,5\n,5',
+    'firm,n\nTotal,5\nShell,5',
+    'firm,n\nTotal,13\nShell,5\nBP,7',
+    'id,audience,n\n1,Admins,0\n2,Staff,0\n3,All,0',
+    'parent,id\n1,1\n1,2\n,3',
+    'audience,n\nAdmins,1\nStaff,5\nAll,3',
+    'name,age\nAnn,3\nBo,4\nMary Jo Lee,',
   ])('%j is all data', async (text) => {
     expect(await cells(text, GENERATED)).toEqual(split(text).slice(1));
+  });
+
+  test.each([
+    ['id,n\nTotal,60\na,10\nb,20\nc,30', [2]],
+    ['id,n,p\na,1,2.5\nb,2,3.5\nGrand Total,3,6.0\n\nMade by Bob,,\nSource: sales,,', [4, 6, 7]],
+    ['id,n\na,1\nb,4\nTotal,5\nExported 2026-01-01,', [4, 5]],
+    ['id,n\n1,1\n2,4\nAll prices in euros,', [4]],
+    ['a,b\n-,-\n1,2\n3,4', [2]],
+  ])('%j has rows that only --all-rows stores', async (text, lines) => {
+    const reading = { name: 'a.csv', mapping: GENERATED };
+    const { records, outline } = await read(text, reading);
+    expect(records.filter(({ problem }) => problem?.includes('--all-rows')).map(({ line }) => line)).toEqual(
+      lines,
+    );
+    for (const [index, record] of records.entries())
+      expect((await read(text, { ...reading, from: cursorAfter(record) })).outline).toEqual(
+        outline.slice(index + 1),
+      );
+    for (const mapping of [{ allRows: true }, { pinned: { format: 1 } }])
+      expect(await cells(text, { ...GENERATED, ...mapping })).toEqual(
+        split(text.replace('\n\n', '\n')).slice(1),
+      );
+  });
+
+  test('totals are found above a long table', async () => {
+    const text = `id,pk,n,pad\nTotal,,24000,\n${`x,a,2,${'-'.repeat(20)}\n`.repeat(12_000)}`;
+    const { outline } = await read(text, { name: 'a.csv' });
+    expect([outline.length, outline.filter((row) => row.startsWith('!'))]).toEqual([12_001, ['!2']]);
+  });
+
+  test.each([
+    ['Report,Sales\nDate,Today\n\nname,qty\nal,3\nbo,4', 4],
+    ['Report,Sales\n,\nname,qty\nal,3\nbo,4', 3],
+    ['id,name\n1,a\n2,b\n\nsku,price\nal,3\nbo,4', 5],
+  ])('%j has a header below an empty line', async (text, headerLine) => {
+    expect(await stop(text, GENERATED)).toContain(`--header-line ${headerLine}.`);
+    expect(await cells(text, { ...GENERATED, headerLine })).toEqual(split('al,3\nbo,4'));
+    expect((await cells(text, { ...GENERATED, headerLine: 1 })).slice(-2)).toEqual(split('al,3\nbo,4'));
+  });
+
+  test('a second table past the sample fails the file at its header', async () => {
+    const { records, error } = await read(`id,pk\n${'1,a\n'.repeat(300)}\nsku,price\nx,3`, { name: 'a.csv' });
+    expect([records.length, error.message]).toEqual([300, expect.stringContaining('Line 303')]);
+  });
+
+  test('empty lines between rows start no table', async () => {
+    for (const text of ['name,n\n\nAl,none yet\n\nBo Li,\n\nCy,3', 'name,town\nAl,Oslo\n\nBo,Rome\nCy,Bern'])
+      expect(await cells(text, GENERATED)).toEqual(split(text.replaceAll('\n\n', '\n')).slice(1));
   });
 
   test('totals are found in a long file, above notes, wherever reading resumed', async () => {

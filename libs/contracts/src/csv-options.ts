@@ -10,6 +10,8 @@ export const CSV_OPTIONS = {
   columns: z.array(z.string()).optional(),
   /** Whether quotes are plain text or enclose cells, where the file does not make it plain. */
   quote: z.enum(['none', 'double']).optional(),
+  /** Whether rows that look like totals, notes or a line of dashes are data all the same. */
+  allRows: z.boolean().optional(),
   /** The decimal mark in columns typed as numbers, where the file does not make it plain. */
   decimal: z.enum(['.', ',']).optional(),
 };

@@ -1,4 +1,4 @@
-import { list, type Setting } from './setting.js';
+import { list, toggle, type Setting } from './setting.js';
 import * as is from './values.js';
 
 /** How a CSV file is laid out. */
@@ -8,5 +8,6 @@ export const CSV_SETTINGS = {
   headerLine: { value: 'N', parse: is.integer(0), help: 'CSV: the line that holds the header, where the file does not make it plain; 0 if there is none.' },
   columns: list('NAMES', 'CSV: the names of the columns, for a file without a header. With --header-line, they replace that header.', is.text),
   quote: { value: 'STYLE', parse: (value: string) => is.oneOf('none', 'double')(value === '"' ? 'double' : value), help: 'CSV: none if quotes are plain text, double if they enclose cells, where the file does not make it plain.' },
+  allRows: toggle('CSV: store the rows that look like totals, notes or a line of dashes too.'),
   decimal: { value: 'MARK', parse: is.oneOf('.', ','), help: 'CSV: the decimal mark of number columns, where the file does not make it plain.' },
 } as const satisfies Record<string, Setting>;

@@ -4,7 +4,7 @@ import { AmbiguousFileError } from '../ambiguous-file-error.js';
 import type { CsvRecord, Layout } from './csv-record.js';
 import { majority, usedWidth } from './csv-layout.js';
 import { type DecimalMark, isAmbiguous, provenMarks, readNumber } from './csv-numbers.js';
-import { decorationProblem } from './csv-report-rows.js';
+import { decorationProblem, takesAllRows } from './csv-report-rows.js';
 import { jsonText } from '../tabular/json-text.js';
 
 /** A trimmed cell as JSON, or undefined when it is not of the type. */
@@ -37,7 +37,7 @@ export class CsvColumns {
   /** The length of a row's JSON without its values. */
   readonly overhead: number;
   private readonly columns: Column[];
-  private readonly isFormat1: boolean;
+  private readonly takesAllRows: boolean;
   /** Reasons go to the status container, which must not hold a dropped field's value. */
   private readonly showsValues: boolean;
   private readonly suffix: string;
@@ -47,7 +47,7 @@ export class CsvColumns {
     mapping: Mapping,
     readonly names: readonly string[],
   ) {
-    this.isFormat1 = mapping.pinned?.format === 1;
+    this.takesAllRows = takesAllRows(mapping);
     this.showsValues = !hidesFields(mapping);
     const usual = majority(layout.sample.map((row) => row.cells.length)) ?? 0;
     this.widths = [names.length, layout.header.cells.length, Math.max(names.length, usual)];
@@ -129,7 +129,7 @@ export class CsvColumns {
     const width = this.columns.length;
     const { header: headerRow, sample } = this.layout;
     const decoration =
-      !this.isFormat1 && decorationProblem(record, headerRow, record.offset === sample[0]?.offset);
+      !this.takesAllRows && decorationProblem(record, headerRow, record.offset === sample[0]?.offset);
     if (decoration) return decoration;
     if (cells.length !== width && (!this.widths.includes(cells.length) || usedWidth(record) > width)) {
       return `The row has ${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}, and ${headerRow.lines > 0 ? 'the header names' : 'the columns are'} ${width}.`;

@@ -2,8 +2,8 @@
 import { AmbiguousFileError } from '../ambiguous-file-error.js';
 import { jsonText } from '../tabular/json-text.js';
 import { isRuler } from './csv-report-rows.js';
-import type { CsvRecord } from './csv-record.js';
-import { columnShapes, isValue, shapeOf } from './csv-shapes.js';
+import { type CsvRecord, isBelowGap } from './csv-record.js';
+import { columnShapes, isValue, type Shape, shapeOf } from './csv-shapes.js';
 
 const YEAR = /^\s*(19|20)\d\d\s*$/;
 const MAX_HEADER_ROWS = 4;
@@ -37,7 +37,11 @@ function likeness(first: CsvRecord, rows: readonly CsvRecord[]): 'header' | 'dat
     own[index] === 'word' && rows.some((row) => pattern(row.cells[index]) === pattern(cell));
   const fits = (index: number): boolean =>
     rows.length === 0 || rows.some((row) => shapeOf(row.cells[index]) === own[index]);
-  return values.some(fits) || cells.some(recurs) ? 'data' : undefined;
+  // No column is called NULL, and only an index, which comes first, goes without a name.
+  const indexWidth = cells.findIndex((cell) => !isEmpty(cell));
+  const isGap = (shape: Shape | undefined, index: number): boolean =>
+    shape !== undefined && own[index] === 'empty' && index >= indexWidth;
+  return values.some(fits) || shapes.some(isGap) || cells.some(recurs) ? 'data' : undefined;
 }
 
 export function refuseDataAsHeader(header: CsvRecord, sample: readonly CsvRecord[]): void {
@@ -96,6 +100,39 @@ function lastHeaderRow(header: CsvRecord, rows: readonly CsvRecord[]): CsvRecord
     if (top.slice(0, endsWithIndex ? -1 : count).every(isLevel)) return top[count - 1];
   }
   return undefined;
+}
+
+/** Whether the row has only names, and one of them above a column of numbers, dates or the like. */
+export function namesColumns(
+  row: CsvRecord,
+  header: CsvRecord,
+  shapes: readonly (Shape | undefined)[],
+): boolean {
+  const { cells } = row;
+  return (
+    cells.length > 1 &&
+    cells.length === header.cells.length &&
+    cells.some((cell, index) => cell.trim() !== header.cells[index].trim()) &&
+    cells.every((cell) => shapeOf(cell) === 'word') &&
+    shapes.some((shape) => shape !== undefined)
+  );
+}
+
+export function secondHeader(header: CsvRecord, row: CsvRecord): AmbiguousFileError {
+  return new AmbiguousFileError(
+    'AmbiguousHeader',
+    `Line ${row.line}, below an empty line, looks like a header. If the lines above it are titles, add --header-line ${row.line}. If it starts another table, give each table a file of its own. If it is data, add --header-line ${header.line}.`,
+  );
+}
+
+/** Titles as wide as the table, or a first table, would lend their names to the rows below. */
+export function refuseSecondHeader(header: CsvRecord, sample: readonly CsvRecord[]): void {
+  const starts = [...sample.keys()].filter((index) => isBelowGap(sample[index], sample[index - 1] ?? header));
+  for (const [turn, start] of starts.entries()) {
+    const below = dataRows(header, sample.slice(start + 1, starts[turn + 1]));
+    if (namesColumns(sample[start], header, columnShapes(below, header.cells.length)))
+      throw secondHeader(header, sample[start]);
+  }
 }
 
 export function refuseStackedHeader(header: CsvRecord, sample: readonly CsvRecord[]): void {

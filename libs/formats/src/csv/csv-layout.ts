@@ -5,6 +5,7 @@ import {
   refuseDataAsHeader,
   refuseHeaderAsData,
   refuseJsonLines,
+  refuseSecondHeader,
   refuseStackedHeader,
 } from './csv-header.js';
 import { format1JoinCheck, refuseUnclearQuotes } from './csv-quotes.js';
@@ -117,6 +118,7 @@ function refuseDoubts(reading: Reading, { quote, headerLine, columns }: Mapping)
   if (headerLine !== undefined) return;
   if (header.lines === 0)
     return sample.length > 1 ? refuseHeaderAsData(sample[0], sample.slice(1)) : undefined;
+  refuseSecondHeader(header, sample);
   if (!named) refuseDataAsHeader(header, sample);
   refuseStackedHeader(header, sample);
 }

@@ -13,6 +13,11 @@ export interface CsvRecord {
   readonly problem?: string;
 }
 
+/** Whether there are lines between the two, which are empty if the rows are neighbours. */
+export function isBelowGap(row: CsvRecord, above: CsvRecord): boolean {
+  return row.offset > above.nextOffset;
+}
+
 export interface Dialect {
   readonly delimiter: string;
   /** Whether a space after a delimiter belongs to it rather than to the cell. */

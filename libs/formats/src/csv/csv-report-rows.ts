@@ -1,14 +1,45 @@
 /* Rows that query tools and spreadsheets add to a table. They are rejected, so that a wrong guess shows and loses nothing. */
+import type { Mapping } from '#contracts';
 import { type DecimalMark, readNumber } from './csv-numbers.js';
-import type { CsvRecord } from './csv-record.js';
+import { type CsvRecord, isBelowGap, type Layout } from './csv-record.js';
+import { columnShapes, shapeOf } from './csv-shapes.js';
 
 const DASHES = /^\s*:?[-=][-=+ ]*:?\s*$/;
 const ROW_COUNT = /^(\(\d+ (rows?|row\(s\))( affected)?\)|\d+ rows? selected\.?)\s*$/;
 const TOTAL =
   /(^|\s)(totals?|totale|totaal|totalt|totaux|sum|summe|summa|suma|soma|somme|gesamt\p{L}*|ergebnis|razem|yhteensä|toplam|итого|всего|合计|总计|合計|総計|합계)(\s|:|$)|^all$/iu;
+/** `All` is what pandas calls the margin of a pivot table, whose cells are means unless it is told otherwise. */
+const MEAN = /^(All|Average|Mean)$/;
+const NOTE =
+  /^(\*|©|(source|notes?):|(exported|generated|printed|downloaded|copyright|last updated|data as of)\b)/i;
+const IF_DATA = 'If it is data, add --all-rows.';
+export const TOTAL_ROW = `The row seems to hold the totals of the rows above it. ${IF_DATA}`;
+export const FIRST_TOTAL_ROW = `The row seems to hold the totals of the rows below it. ${IF_DATA}`;
+export const NOTE_ROW = `The row seems to be a note, as it has only some words in its first cell. ${IF_DATA}`;
 const MARKS: readonly DecimalMark[] = ['.', ','];
 /** After this many rows without a negative number, a sum that has passed the total is taken to stay past it. */
 const ROWS_TO_GIVE_UP = 10_000;
+
+export function takesAllRows({ allRows, pinned }: Mapping): boolean {
+  return allRows === true || pinned?.format === 1;
+}
+
+function hasOnlyFirstCell({ cells }: CsvRecord): boolean {
+  return cells[1] === '' && cells.every((cell, index) => index === 0 || cell === '');
+}
+
+/** Tells a note, which a spreadsheet pads to the table's width, from a row whose other cells are empty. */
+export function noteCheck({ header, sample }: Layout): (row: CsvRecord, isBelowBlank: boolean) => boolean {
+  const full = sample.filter((row) => row.cells.length > 1 && !hasOnlyFirstCell(row));
+  const startsWithValues = full.length > 1 && columnShapes(full, 1)[0] !== undefined;
+  const isDoubleSpaced = sample.every((row, index) => isBelowGap(row, sample[index - 1] ?? header));
+  return (row, isBelowBlank) => {
+    if (!hasOnlyFirstCell(row) || full.length === 0) return false;
+    const text = row.cells[0].trim();
+    if (!text.includes(' ') || shapeOf(text) !== 'word') return false;
+    return (isBelowBlank && !isDoubleSpaced) || startsWithValues || NOTE.test(text);
+  };
+}
 
 /** Whether the row is the line of dashes that sqlcmd, psql and Markdown put below a header. */
 export function isRuler({ cells }: CsvRecord, header: CsvRecord, isFirst: boolean): boolean {
@@ -24,7 +55,7 @@ export function decorationProblem(row: CsvRecord, header: CsvRecord, isFirst: bo
   if (row.cells.length === 1 && ROW_COUNT.test(row.text))
     return "The row is a query tool's count of rows, not data.";
   return (isFirst || row.text.startsWith('-')) && isRuler(row, header, isFirst)
-    ? 'The row is a line of dashes below the header, not data.'
+    ? `The row seems to be a line of dashes below the header. ${IF_DATA}`
     : undefined;
 }
 
@@ -42,6 +73,8 @@ class ColumnSum {
   private sum = 0;
   private size = 0;
   private count = 0;
+  private least = Infinity;
+  private most = -Infinity;
   /** Rounding errors are independent, so their squares add up. */
   private variance: number;
 
@@ -59,6 +92,8 @@ class ColumnSum {
     this.sum += found.value;
     this.size += Math.abs(found.value);
     this.variance += found.rounding ** 2;
+    this.least = Math.min(this.least, found.value);
+    this.most = Math.max(this.most, found.value);
     this.count++;
   }
 
@@ -70,6 +105,17 @@ class ColumnSum {
     return this.sum === this.size && (this.count === 0 || this.sum > this.total.value + this.tolerance);
   }
 
+  /** Row numbers prove nothing either: 1 and 2 add up to 3. */
+  get isNextNumber(): boolean {
+    return this.total.value === 3 && this.most === 2 && this.count === this.most - this.least + 1;
+  }
+
+  /** A mean of the data behind the rows is not that of the rows, but lies among them. */
+  get mayBeMean(): boolean {
+    const { value, rounding } = this.total;
+    return rounding > 0 && this.count > 1 && this.least <= value && value <= this.most;
+  }
+
   /** Zeros prove nothing, as they add up to zero in any table. */
   matches(leastCount: number): boolean {
     return (
@@ -79,11 +125,14 @@ class ColumnSum {
 }
 
 /**
- * Whether a table's last row holds the sums of its columns. The rows above are read again only if it has a
+ * Whether a table's first or last row holds the sums of its columns. The other rows are read again only if it has a
  * label such as `Total`, or nothing but numbers after an empty first cell, so other files pay nothing.
  */
-export async function isTotalRow(last: CsvRecord, above: AsyncIterable<CsvRecord[]>): Promise<boolean> {
-  const { cells } = last;
+export async function isTotalRow(
+  { cells }: CsvRecord,
+  place: 'first' | 'last',
+  others: AsyncIterable<CsvRecord[]>,
+): Promise<boolean> {
   const sums = cells.flatMap((cell, index) =>
     MARKS.flatMap((mark) => {
       const total = amount(cell, mark);
@@ -91,21 +140,31 @@ export async function isTotalRow(last: CsvRecord, above: AsyncIterable<CsvRecord
     }),
   );
   const columns = new Set(sums.map(({ index }) => index));
-  const words = cells.map((cell) => cell.trim()).filter((cell, index) => cell !== '' && !columns.has(index));
-  const isLabelled = words.length > 0 && TOTAL.test(words[0]);
-  if (sums.length === 0 || !(isLabelled || (words.length === 0 && cells[0].trim() === ''))) return false;
+  const words = [...cells.keys()].filter((index) => cells[index].trim() !== '' && !columns.has(index));
+  const isLabelled = words.length > 0 && TOTAL.test(cells[words[0]].trim());
+  const isBare = place === 'last' && words.length === 0 && cells[0].trim() === '';
+  const isMean = place === 'last' && words.length === 1 && MEAN.test(cells[0]);
+  // A number before the label is the row's id, or the group that it sums up.
+  for (const index of columns) if (index < words[0]) columns.delete(index);
+  if (columns.size === 0 || !(isLabelled || isBare || isMean)) return false;
 
   let count = 0;
-  for await (const rows of above) {
+  for await (const rows of others) {
     for (const row of rows) {
       if (row.cells.length >= cells.length) for (const sum of sums) sum.add(row.cells[sum.index]);
     }
     count += rows.length;
-    if (count >= ROWS_TO_GIVE_UP && sums.every((sum) => sum.isPast)) return false;
+    if (count >= ROWS_TO_GIVE_UP && !isMean && sums.every((sum) => sum.isPast)) return false;
   }
   const isSum = (index: number, leastCount: number): boolean =>
     sums.some((sum) => sum.index === index && sum.matches(leastCount));
-  if (!isLabelled) return [...columns].every((index) => isSum(index, 2));
+  if (isMean && [...columns].every((index) => sums.some((sum) => sum.index === index && sum.mayBeMean)))
+    return true;
+  if (isBare) return [...columns].every((index) => isSum(index, 2)) && !sums.every((sum) => sum.isNextNumber);
+  if (!isLabelled) return false;
   // Beside its sums, a labelled row may hold a mean or a count. Below a single row, all must be sums.
-  return [...columns].some((index) => isSum(index, 2)) || [...columns].every((index) => isSum(index, 1));
+  return (
+    [...columns].some((index) => isSum(index, 2)) ||
+    (place === 'last' && [...columns].every((index) => isSum(index, 1)))
+  );
 }

@@ -3,9 +3,18 @@ import { FileError } from '#runtime';
 import type { Row, TextSource } from '../tabular/row.js';
 import { columnNames, CsvColumns, typedColumns, writtenNames } from './csv-columns.js';
 import type { CsvRecord, JoinCheck, Layout } from './csv-record.js';
+import { namesColumns, secondHeader } from './csv-header.js';
 import { findLayout, linesAbove } from './csv-layout.js';
 import { format1JoinCheck, joinCheck } from './csv-quotes.js';
-import { isTotalRow } from './csv-report-rows.js';
+import {
+  FIRST_TOTAL_ROW,
+  isTotalRow,
+  NOTE_ROW,
+  noteCheck,
+  takesAllRows,
+  TOTAL_ROW,
+} from './csv-report-rows.js';
+import { columnShapes } from './csv-shapes.js';
 import { CsvScanner, isBlank } from './csv-scanner.js';
 import { CsvText } from './csv-text.js';
 
@@ -19,7 +28,6 @@ interface CsvOptions {
   keyColumns?: string[];
 }
 
-const TOTAL_ROW = 'The row holds the totals of the rows above it, not data.';
 /** Notes below a table are rejected rows. A row of totals is still the last one with this many after it. */
 const MAX_NOTES = 30;
 const MAX_NOTE_LENGTH = 2000;
@@ -80,7 +88,15 @@ class CsvTable {
 
   async *read(): AsyncGenerator<Row[], Cursor> {
     const { from } = this.options;
+    const { header, sample } = this.layout;
     const scanner = this.scanner(from?.offset ? from : undefined);
+    const guesses = !takesAllRows(this.mapping);
+    const isNote = guesses ? noteCheck(this.layout) : undefined;
+    const totalsAt = guesses ? await this.leadingTotals(scanner.offset) : undefined;
+    const shapes = this.guessesHeader() ? columnShapes(sample, header.cells.length) : [];
+    let isBelowBlank = false;
+    /** The row before, if it is below an empty line and would be a header with a row right below it. */
+    let heading: CsvRecord | undefined;
     // The cursor's state counts the blank lines below the header. Those above it are counted afresh.
     let blank = Number(/^blank:(\d+)$/.exec(from?.state ?? '')?.[1] ?? 0);
     let state = blank > 0 ? from?.state : undefined;
@@ -92,9 +108,20 @@ class CsvTable {
         for (const record of records) {
           if (isBlank(record)) {
             state = `blank:${(blank += record.lines)}`;
+            isBelowBlank = true;
             continue;
           }
-          const { json, problem } = this.columns.render(record);
+          const { json, problem: fault } = this.columns.render(record);
+          if (heading && !isBelowBlank && fault === undefined && !namesColumns(record, header, shapes)) {
+            rows.pop();
+            throw secondHeader(header, heading);
+          }
+          const problem =
+            record.offset === totalsAt
+              ? FIRST_TOTAL_ROW
+              : (fault ?? (isNote?.(record, isBelowBlank) ? NOTE_ROW : undefined));
+          heading = isBelowBlank && !problem && namesColumns(record, header, shapes) ? record : undefined;
+          isBelowBlank = false;
           if (problem === undefined) last = { record, index: rows.length };
           else if (last && (rows.length - last.index > MAX_NOTES || json.length > MAX_NOTE_LENGTH))
             last = undefined;
@@ -112,7 +139,7 @@ class CsvTable {
       if (error instanceof FileError && rows.length > 0) yield rows;
       throw error;
     }
-    if (last && !this.isFormat1 && (await isTotalRow(last.record, this.above(last.record))))
+    if (last && guesses && (await isTotalRow(last.record, 'last', this.others(last.record))))
       rows[0] = { ...rows[0], problem: TOTAL_ROW };
     if (rows.length > 0) yield rows;
 
@@ -135,10 +162,27 @@ class CsvTable {
     return new CsvScanner(this.layout, this.holdsRows, offset, line, this.columns.widths);
   }
 
-  /** Reads the table again, up to this row. */
-  private async *above({ offset }: CsvRecord): AsyncGenerator<CsvRecord[]> {
+  private guessesHeader(): boolean {
+    return !this.isFormat1 && this.mapping.headerLine === undefined && this.layout.header.lines > 0;
+  }
+
+  /** Where the first row starts, if it is still to be read and holds totals, as in reports of web analytics. */
+  private async leadingTotals(from: number): Promise<number | undefined> {
+    const first = this.layout.sample.at(0);
+    if (!first || first.offset < from) return undefined;
+    try {
+      return (await isTotalRow(first, 'first', this.others(first))) ? first.offset : undefined;
+    } catch (error) {
+      // A fault in the file is met again, after the rows before it.
+      if (error instanceof FileError) return undefined;
+      throw error;
+    }
+  }
+
+  /** Reads the table once more, without this row. */
+  private async *others({ offset }: CsvRecord): AsyncGenerator<CsvRecord[]> {
     for await (const records of this.text.records(this.scanner()))
-      yield records.filter((record) => record.offset < offset);
+      yield records.filter((record) => record.offset !== offset);
   }
 }
 
