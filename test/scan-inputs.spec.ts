@@ -126,7 +126,7 @@ describe('--generate-id', () => {
     const mapping = { generateId: true, types: [['price', 'number']] };
     expect(await load('a.csv', { mapping })).toMatchObject({ ...COMPLETED, replaced: 2 });
     expect(await load('a.csv', { mapping: { generateId: true, generatePk: true } })).toMatchObject(
-      refused(/other generated ids or keys/),
+      refused(/other ids or keys/),
     );
     expect([values('id'), values('price')]).toEqual([ids, [1.5, 2]]);
   });
@@ -143,9 +143,7 @@ describe('--generate-id', () => {
     }));
     write('in/a.csv', 'pk,price\nx,1\ny,2\n');
     await load('in', { mapping });
-    expect(await load('in', { mapping, exclude: ['x'] })).toMatchObject(
-      refused(`job ${job} with other generated ids`),
-    );
+    expect(await load('in', { mapping, exclude: ['x'] })).toMatchObject(refused(`job ${job} with other ids`));
     expect(await load('in', { mapping, restart: true })).toMatchObject({ ...COMPLETED, replaced: 2 });
     expect(values('price')).toEqual([1, 2]);
   });

@@ -53,7 +53,7 @@ async function scanOnce(
   const base = view ?? (status.exists ? await JobView.open(repository, JOB) : undefined);
   const contents = await source.list();
   const files = contents.map(({ file }) => file);
-  const plan = planScanOf(base, files, kind, false);
+  const plan = planScanOf(base, files, kind);
   if (view && plan.added.length + plan.updated.length + plan.removed.length === 0) return view;
   if (!status.exists) await sleep(world.statusDueAt - simulation.now);
   if (simulation.now >= world.statusDueAt) status.create();

@@ -17,7 +17,7 @@ export function orderRows(summary: JobSummary): (string[] | false)[] {
     conflicts > 0 && [
       'Conflicts',
       `${formatCount(conflicts)} ids have records that differ, and only the last of each is stored. ` +
-        'If that is meant, say --mode upsert; if not, choose an id that tells them apart.',
+        'If that is meant, say --mode upsert; if not, load a new container with an id that tells them apart.',
     ],
     step !== undefined && ['Ordering', step],
   ];

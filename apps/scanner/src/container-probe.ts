@@ -5,6 +5,7 @@ import type { JobRepository } from '#jobs';
 import type { Doc } from '#mapping';
 import { Limiter, UsageError } from '#runtime';
 import type { Sources } from '#sources';
+import { withoutCompression } from './file-contents.js';
 
 export type Identity = Pick<Doc, 'id' | 'key'>;
 
@@ -25,6 +26,24 @@ function documentsOf({ records }: FileSample): Doc[] {
 function noneIfUnreadable(error: unknown): never[] {
   if (error instanceof UsageError) return [];
   throw error;
+}
+
+function pairByOffset(our: readonly Doc[], their: readonly Doc[]): Rival[] {
+  const byOffset = new Map(their.map((theirs) => [theirs.offset, theirs]));
+  return our.flatMap((ours) => {
+    const theirs = byOffset.get(ours.offset);
+    return theirs ? { ours, theirs } : [];
+  });
+}
+
+/** Under another `--records-at`, one record lies inside the other. Two arrays side by side share nothing. */
+function pairByNesting(our: readonly Doc[], their: readonly Doc[]): Rival[] {
+  const contains = (outer: Doc, { offset }: Doc): boolean =>
+    outer.offset <= offset && offset < outer.offset + outer.raw.length;
+  return our.flatMap((ours) => {
+    const theirs = their.find((each) => contains(each, ours) || contains(ours, each));
+    return theirs ? { ours, theirs } : [];
+  });
 }
 
 export function identityText({ id, key }: Identity): string {
@@ -66,34 +85,30 @@ export class ContainerProbe {
   /** The sampled records to which the two mappings give different ids or keys. */
   async rivals(files: readonly SourceFile[], mapping: Mapping, other: Mapping): Promise<Rival[]> {
     const [our, their] = [await this.sample(files, mapping), await this.sample(files, other)];
-    return [...our].flatMap(([place, ours]) => {
-      const theirs = their.get(place);
-      return theirs && identityText(theirs) !== identityText(ours) ? { ours, theirs } : [];
-    });
+    const pair = mapping.recordsAt === other.recordsAt ? pairByOffset : pairByNesting;
+    return [...our]
+      .flatMap(([path, documents]) => pair(documents, their.get(path) ?? []))
+      .filter(({ ours, theirs }) => identityText(theirs) !== identityText(ours));
   }
 
   /** The first documents that a file would have given, had its bytes been those of the file `as`. */
   documentsAs(file: SourceFile, as: SourceFile, mapping: Mapping, bytes: number): Promise<Doc[]> {
     const source = this.sources.open(file);
     const options = { mapping, partitionKey: this.target.partitionKey };
+    // The name tells how the bytes are compressed, and the path gives the ids.
+    const name = withoutCompression(as.name) + file.name.slice(withoutCompression(file.name).length);
     return readStart(
-      { file: { ...as, size: file.size }, read: (start, end) => source.read(start, end) },
+      { file: { ...as, name, size: file.size }, read: (start, end) => source.read(start, end) },
       options,
       bytes,
     ).then(documentsOf, noneIfUnreadable);
   }
 
-  private async sample(files: readonly SourceFile[], mapping: Mapping): Promise<Map<string, Identity>> {
+  private async sample(files: readonly SourceFile[], mapping: Mapping): Promise<Map<string, Doc[]>> {
     const options = { mapping, partitionKey: this.target.partitionKey };
     const samples = await sampleFiles(files, (file) => this.sources.open(file), options).catch(
       noneIfUnreadable,
     );
-    return new Map(
-      samples.flatMap((sample) =>
-        documentsOf(sample).map(
-          ({ offset, id, key }) => [`${offset} ${sample.source.file.path}`, { id, key }] as const,
-        ),
-      ),
-    );
+    return new Map(samples.map((sample) => [sample.source.file.path, documentsOf(sample)]));
   }
 }

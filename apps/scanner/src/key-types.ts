@@ -1,4 +1,5 @@
 import type { KeyValue, Mapping, SourceFile } from '#contracts';
+import type { FileSample } from '#formats';
 import { booleanOf, hidesFields, type Doc } from '#mapping';
 import { printable, UsageError } from '#runtime';
 import { identityText, type ContainerProbe, type Rival } from './container-probe.js';
@@ -9,7 +10,8 @@ const OTHER_MAPPINGS = 3;
 function otherTypes(value: KeyValue): KeyValue[] {
   if (value === null) return [''];
   if (typeof value === 'object') return [];
-  if (typeof value !== 'string') return [String(value)];
+  if (typeof value === 'boolean') return value ? ['true', 'True', 'TRUE'] : ['false', 'False', 'FALSE'];
+  if (typeof value === 'number') return [String(value)];
   if (value === '') return [null];
   const truth = booleanOf(value.trim());
   const number = /\d/.test(value) ? Number(value) + 0 : NaN;
@@ -34,6 +36,11 @@ function differingLevel({ ours, theirs }: Rival): number {
   return ours.key.findIndex((value, level) => typeOf(value) !== typeOf(theirs.key[level]));
 }
 
+/** Whether the two have one id, and keys of different types. */
+export function differsInKeyType(rival: Rival): boolean {
+  return rival.ours.id === rival.theirs.id && differingLevel(rival) >= 0;
+}
+
 function mixedKeysError(rival: Rival, paths: readonly string[], mapping: Mapping): UsageError {
   const level = differingLevel(rival);
   const [ours, theirs] = [rival.ours.key[level], rival.theirs.key[level]];
@@ -48,6 +55,46 @@ function mixedKeysError(rival: Rival, paths: readonly string[], mapping: Mapping
         `--types FIELD:${type}. To change it, load a new container. To store both, add --allow-mixed-keys.`,
     ),
   );
+}
+
+/**
+ * Throws a `UsageError` where the scan's own records have one id under keys of two types.
+ * @param readAll Gives all the records from which `sample` was picked.
+ */
+export async function checkSampledKeyTypes(
+  paths: readonly string[],
+  sample: readonly Doc[],
+  mapping: Mapping,
+  readAll: () => Promise<FileSample[]>,
+): Promise<void> {
+  if (mapping.generateId || sample.every(({ key }) => otherKeys(key, paths).length === 0)) return;
+  const documents = (await readAll()).flatMap(({ source, records }) =>
+    records.filter((record) => record.problem === undefined).map((ours) => ({ ours, file: source.file })),
+  );
+  const files = new Map(documents.map(({ ours, file }) => [identityText(ours), file]));
+  for (const { ours, file } of documents) {
+    for (const key of otherKeys(ours.key, paths)) {
+      const theirs = { id: ours.id, key };
+      const other = files.get(identityText(theirs));
+      if (!other) continue;
+      const level = differingLevel({ ours, theirs });
+      const values = [ours.key[level], key[level]];
+      // A file that has both null and "" can tell them apart, and so means them to differ.
+      if (other === file && values.includes(null)) continue;
+      const [here, there] = values.map((value) =>
+        hidesFields(mapping) ? typeOf(value) : JSON.stringify(value),
+      );
+      const id = hidesFields(mapping) ? 'An id' : `The id ${JSON.stringify(ours.id)}`;
+      const type = values.map(typeOf).find((each) => each !== 'string' && each !== 'null') ?? 'number';
+      throw new UsageError(
+        printable(
+          `${id} has the key ${paths[level]} as ${here} in ${file.name}, and as ${there} in ${other.name}, so it ` +
+            `would be stored twice. Give the key's field one type, as with --types FIELD:${type}. To store both, ` +
+            'add --allow-mixed-keys.',
+        ),
+      );
+    }
+  }
 }
 
 /** The types of earlier jobs, and none, for the spellings that a converted key no longer shows, such as `007`. */
@@ -78,13 +125,6 @@ export async function checkKeyTypes(
   const tried = new Set(guessed.map(({ theirs }) => identityText(theirs)));
   for (const other of await otherMappings(probe, mapping)) {
     const rivals = await probe.rivals(files, mapping, other);
-    await check(
-      rivals.filter(
-        (rival) =>
-          rival.ours.id === rival.theirs.id &&
-          differingLevel(rival) >= 0 &&
-          !tried.has(identityText(rival.theirs)),
-      ),
-    );
+    await check(rivals.filter((rival) => differsInKeyType(rival) && !tried.has(identityText(rival.theirs))));
   }
 }

@@ -3,6 +3,7 @@ import { planScanOf, type JobView, type ScanCommit, type ScanPlan } from '#jobs'
 import { sleep, type Logger } from '#runtime';
 import { nothingToImport, type Source, type Sources } from '#sources';
 import { describeRefusals } from './refusals.js';
+import { describeReordering } from './reordering.js';
 import type { ScanRequest } from './scan-request.js';
 import { Screening, type ScreeningInput } from './screening.js';
 import { Settling } from './settling.js';
@@ -11,6 +12,8 @@ import { addSkipped, listSource, type SourceListing } from './source-listing.js'
 /** A scan that is ready to be committed. */
 export interface PlannedScan extends Omit<ScanCommit, 'options'> {
   mapping: Mapping;
+  /** What the user must be told as soon as it is committed. */
+  warning?: string;
 }
 
 /** A listing, and what it would change if all its new files passed the checks. */
@@ -68,20 +71,19 @@ export class ScanPlanner {
     const plan: ScanPlan = {
       ...listed,
       added: listed.added.filter(({ file }) => !paths.has(file.path)),
-      refused: [...listed.refused, ...refusals.map(({ file }) => file)],
+      refused: refusals.map(({ file }) => file),
     };
-    const changed = listed.refused.map((file) => ({ kind: 'changed' as const, file }));
     const outcome = {
       skippedFiles: listing.skippedFiles,
       skipped: listing.skipped.length > 0 ? listing.skipped : undefined,
       hasTtl: hasTtl || (kind === 'restart' ? undefined : base?.job.scan.hasTtl),
-      error: describeRefusals([...changed, ...refusals]),
+      error: describeRefusals(refusals),
     };
-    return { base, kind, plan, mapping, outcome };
+    return { base, kind, plan, mapping, outcome, warning: describeReordering({ base, kind, plan }) };
   }
 
   private async listOnce(base: JobView | undefined, kind: ScanCommit['kind']): Promise<ListedScan> {
-    const { include, exclude, mapping, reloadChanged, watch } = this.request;
+    const { include, exclude, watch } = this.request;
     const listing = await listSource(
       this.source,
       {
@@ -103,7 +105,7 @@ export class ScanPlanner {
       if (id) error.message += ` Job ${id} is unfinished; "cosmos-ingest cancel ${id}" ends it.`;
       throw error;
     }
-    const plan = planScanOf(base, listing.files, kind, mapping.generateId === true && !reloadChanged);
+    const plan = planScanOf(base, listing.files, kind);
     return { base, kind, plan, listing };
   }
 }

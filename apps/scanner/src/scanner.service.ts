@@ -204,8 +204,9 @@ export class ScannerService {
     return commitScan(repository, dispatcher, { ...change, options });
   }
 
-  private async finish(view: JobView, { plan, kind }: PlannedScan): Promise<Scan> {
+  private async finish(view: JobView, { plan, kind, warning }: PlannedScan): Promise<Scan> {
     const { job, scan } = view.job;
+    if (warning) this.logger.warn(warning, { job });
     const message = 'It left the source before it was loaded, so the job goes on without it.';
     for (const { file } of plan.removed) this.logger.warn(message, { job, file: file.name });
     const files = [...view.files()];

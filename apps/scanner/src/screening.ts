@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fileId, type Mapping, type PartitionKeyDefinition, type SourceFile } from '#contracts';
-import { inspectFiles } from '#formats';
+import { inspectFiles, sampleFiles } from '#formats';
 import type { JobListing, JobView } from '#jobs';
 import { Limiter, printable, UsageError } from '#runtime';
 import type { Sources } from '#sources';
 import type { ContainerProbe } from './container-probe.js';
-import { findDoubles } from './generated-ids.js';
-import { checkKeyTypes } from './key-types.js';
-import type { Refusal } from './refusals.js';
+import { findDoubles } from './doubles.js';
+import { FileContents } from './file-contents.js';
+import { checkKeyTypes, checkSampledKeyTypes } from './key-types.js';
+import { without, type Refusal } from './refusals.js';
 import type { ScanRequest } from './scan-request.js';
 
 const FILES_AT_ONCE = 4;
@@ -46,7 +47,7 @@ export class Screening {
    */
   async screen(input: ScreeningInput): Promise<Screened> {
     const { request } = this;
-    const { probe, base, listed } = input;
+    const { partitionKey, probe, base, listed } = input;
     const job = base?.job.forgotten ? undefined : base?.job;
     const pinned = job?.spec.mapping.pinned;
     const mapping = { ...request.mapping, pinned };
@@ -55,9 +56,13 @@ export class Screening {
     const screened = await (request.watch && job
       ? this.checkLeniently({ ...input, fresh }, mapping)
       : this.check({ ...input, fresh }, mapping));
-    if (probe && mapping.generateId && !request.reloadChanged) {
-      const search = { probe, base, listed, mapping: screened.mapping, listings: this.listings };
-      const doubles = await findDoubles({ ...search, fresh: without(fresh, screened.refusals) });
+    if (!request.reloadChanged) {
+      const doubles = await findDoubles({
+        ...{ probe, base, listed, mapping: screened.mapping, listings: this.listings },
+        contents: new FileContents(this.sources, { mapping: screened.mapping, partitionKey }),
+        fresh: without(fresh, screened.refusals),
+        allowMixedKeys: request.allowMixedKeys,
+      });
       screened.refusals = [...screened.refusals, ...doubles];
     }
     const refusals = [...remembered, ...screened.refusals];
@@ -80,8 +85,13 @@ export class Screening {
       partitionKey,
     });
     const mapping = { ...given, pinned };
-    if (probe && !this.request.allowMixedKeys)
-      await checkKeyTypes(probe, partitionKey.paths, { files: fresh, sample, mapping });
+    if (!this.request.allowMixedKeys) {
+      const { paths } = partitionKey;
+      await checkSampledKeyTypes(paths, sample, mapping, () =>
+        sampleFiles(fresh, open, { mapping, partitionKey }),
+      );
+      if (probe) await checkKeyTypes(probe, paths, { files: fresh, sample, mapping });
+    }
     return { mapping, hasTtl, refusals: [] };
   }
 
@@ -108,9 +118,4 @@ function refusalOf(file: SourceFile, { message }: Error): Refusal {
     file,
     message: message.startsWith(prefix) ? message.slice(prefix.length) : message,
   };
-}
-
-function without(files: readonly SourceFile[], refusals: readonly Refusal[]): SourceFile[] {
-  const paths = new Set(refusals.map(({ file }) => file.path));
-  return files.filter(({ path }) => !paths.has(path));
 }

@@ -63,14 +63,12 @@ export function planScanOf(
   base: JobView | undefined,
   files: readonly SourceFile[],
   kind: ScanCommit['kind'],
-  refuseChanged: boolean,
 ): ScanPlan {
   const number = (base?.job.scan.number ?? 0) + 1;
   return planScan(base, files, {
     number,
     newRun: beginsRun(base, kind),
     retryFailed: kind === 'reopen',
-    refuseChanged,
   });
 }
 

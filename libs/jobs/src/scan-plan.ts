@@ -8,8 +8,6 @@ export interface ScanRules {
   /** It begins a run, so no file is known. */
   newRun: boolean;
   retryFailed: boolean;
-  /** Whether a new version of a file that has stored records must be refused. */
-  refuseChanged: boolean;
 }
 
 /** What a scan changes in a job's listing. */
@@ -20,6 +18,7 @@ export interface ScanPlan {
   updated: ListedFile[];
   /** Unfinished files that have left the source. */
   removed: ListedFile[];
+  /** Files that the scanner's checks keep out. */
   refused: SourceFile[];
 }
 
@@ -55,6 +54,10 @@ export function hasChanged(view: JobView, { path, version }: SourceFile): boolea
   const last = view.file(path);
   if (last?.file.version === version) return false;
   if (last && !storedNothing(last)) return true;
+  // Unless it took the place of a failed version, the one before it may have been loaded.
+  const followed = ({ file }: ListedFile): boolean => file.path === path && file.size > 0;
+  if (last && last.file.size > 0 && last.listed.place === undefined && view.listing.replaced.some(followed))
+    return true;
   const earlier = view.listing.earlier.get(path)?.file;
   return earlier !== undefined && earlier.version !== version && earlier.size > 0;
 }
@@ -83,16 +86,14 @@ export function planScan(
 ): ScanPlan {
   const plan: ScanPlan = { added: [], updated: [], removed: [], refused: [] };
   for (const file of files) {
-    const last = view?.file(file.path);
-    const known = rules.newRun ? undefined : last;
+    const known = rules.newRun ? undefined : view?.file(file.path);
     if (known?.file.version === file.version && !known.removed) {
       const listed = rules.retryFailed && hasFailure(known) ? retryOf(known, rules.number) : known.listed;
       const moved = known.state !== 'done' && known.file.url !== file.url;
       if (moved || listed !== known.listed) plan.updated.push({ ...listed, file });
       continue;
     }
-    if (rules.refuseChanged && view && hasChanged(view, file)) plan.refused.push(file);
-    else plan.added.push({ file, scan: rules.number, place: placeAfter(known) });
+    plan.added.push({ file, scan: rules.number, place: placeAfter(known) });
   }
   const unfinished = rules.newRun ? [] : [...(view?.files() ?? [])].filter(({ state }) => state !== 'done');
   const paths = new Set(unfinished.length > 0 ? files.map(({ path }) => path) : []);

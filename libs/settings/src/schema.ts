@@ -28,7 +28,7 @@ export const GROUPS = {
     priority: { value: 'LEVEL', parse: is.oneOf('low', 'high'), default: 'high', help: 'low lets other clients go first, on accounts with priority-based execution.' },
     maxRejects: { value: 'N', parse: is.integer(0), default: '1000', help: 'Fail a file that has more rejected records than this.' },
     restart: toggle('Load every file again, finished or not.'),
-    reloadChanged: toggle('With generated ids, load a file that has changed or moved, although records may then be stored twice.'),
+    reloadChanged: toggle('Load a file although its records may then be stored twice: it was loaded with other ids or keys, or has generated ids and was changed, moved or copied.'),
     allowMixedKeys: toggle('Store a record although a document has its id under the same key in another type, such as "7" and 7.'),
     split: { value: 'SIZE', parse: is.byteSize, help: 'Share larger uncompressed JSON Lines files among workers, in up to 64 byte ranges.' },
     deferIndex: toggle('Load an empty container with indexing off, and restore its policy when the job ends.'),

@@ -1,0 +1,77 @@
+import type { SourceFile } from '#contracts';
+import type { JobListing, JobView } from '#jobs';
+import { Limiter } from '#runtime';
+import { findChanged } from './changed-files.js';
+import type { ContainerProbe } from './container-probe.js';
+import { findCopies } from './copies.js';
+import type { FileContents } from './file-contents.js';
+import { LoadHistory } from './load-history.js';
+import { findMoved } from './moved-files.js';
+import { findOtherIds, isSameMapping, type OtherIdsSearch } from './other-ids.js';
+import { without, type Refusal } from './refusals.js';
+
+const JOBS_AT_ONCE = 4;
+
+export interface DoubleSearch extends Omit<OtherIdsSearch, 'probe'> {
+  /** Undefined where the scan is to create the container. */
+  probe?: ContainerProbe;
+  contents: FileContents;
+  /** The scan's own job, if it exists. */
+  base?: JobView;
+  /** All that the scan listed. It would queue the `fresh` ones. */
+  listed: readonly SourceFile[];
+  /** Other jobs' listings by job, which a watcher keeps from one pass to the next. */
+  listings: Map<string, JobListing>;
+}
+
+/** The container's other jobs that may have given these records other ids. */
+async function otherHistories(
+  probe: ContainerProbe,
+  { base, mapping, listings }: DoubleSearch,
+): Promise<LoadHistory[]> {
+  const jobs = (await probe.earlierJobs()).filter(
+    ({ job, spec }) => job !== base?.job.job && (mapping.generateId || !isSameMapping(spec.mapping, mapping)),
+  );
+  const limiter = new Limiter(JOBS_AT_ONCE);
+  const histories = await Promise.all(
+    jobs.map((job) => limiter.run(() => LoadHistory.read(probe.repository!, job, listings.get(job.job)))),
+  );
+  listings.clear();
+  for (const { job, listing } of histories) listings.set(job.job, listing);
+  return histories;
+}
+
+/** A generated id follows from a file's path and content, so every job on the container counts. */
+async function findUnderGeneratedIds(search: DoubleSearch, others: LoadHistory[]): Promise<Refusal[]> {
+  const { probe, contents, base, mapping, fresh, listed } = search;
+  const own = base && !base.job.forgotten ? [LoadHistory.of(base)] : [];
+  const all = [...own, ...others.filter(({ job }) => job.spec.mapping.generateId)];
+  // A version that some job has accepted gives the same ids again.
+  const isAccepted = ({ path, version }: SourceFile): boolean =>
+    all.some((history) => history.fileAt(path)?.version === version);
+  const unknown = fresh.filter((file) => !isAccepted(file));
+  const filled = unknown.filter(({ size }) => size > 0);
+  const refusals: Refusal[][] = [];
+  const rest = (): SourceFile[] => without(filled, refusals.flat());
+  if (probe) {
+    // An empty version stores nothing, but its own job would then forget what the last one stored.
+    const emptied = unknown.filter(({ size }) => size === 0);
+    refusals.push(await findChanged(probe, contents, own, emptied));
+    refusals.push(await findChanged(probe, contents, all, filled));
+    refusals.push(await findMoved(probe, contents, all, rest(), listed));
+  }
+  // The container shows nothing yet of a file that waits to be loaded.
+  const waiting = listed.filter((file) => isAccepted(file) && base?.file(file.path)?.state !== 'done');
+  refusals.push(await findCopies(contents, mapping, rest(), waiting));
+  return refusals.flat();
+}
+
+/** The files whose records would be stored a second time, under other ids or keys. */
+export async function findDoubles(search: DoubleSearch): Promise<Refusal[]> {
+  const { probe, mapping, fresh } = search;
+  if (fresh.length === 0) return [];
+  const others = probe ? await otherHistories(probe, search) : [];
+  const refusals = probe ? await findOtherIds({ ...search, probe }, others) : [];
+  if (!mapping.generateId) return refusals;
+  return refusals.concat(await findUnderGeneratedIds({ ...search, fresh: without(fresh, refusals) }, others));
+}
