@@ -36,6 +36,7 @@ describe('CSV without a header', () => {
     'name,age,score\nBob,unknown,absent\nAnn,1,2\nCy,3,4',
     'name,age\nBob,\nAnn,1',
     'name,age',
+    'qty,url\n0,http://x/0?a=1;b=2\n3,http://x/1?a=1;b=2',
   ])('%j has a header, and needs no flag', async (text) => {
     const [names, ...data] = split(text);
     expect(await rows(text, GENERATED)).toEqual(
@@ -167,6 +168,7 @@ describe('rows that are not data', () => {
     'firm,n\nShell,5\nBP,7\nTotal,12\nEni,1',
     'firm,n\nShell,5\n,5',
     'firm,n\nTotal,5\nShell,5',
+    'note,n\nlate,3\nsend the total order back,3',
     'firm,n\nTotal,13\nShell,5\nBP,7',
     'id,audience,n\n1,Admins,0\n2,Staff,0\n3,All,0',
     'parent,id\n1,1\n1,2\n,3',

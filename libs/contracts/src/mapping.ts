@@ -17,6 +17,8 @@ export const pinnedSchema = z.strictObject({
   fieldsChecked: z.boolean().optional(),
   /** The job's first files had names that gave their format, so other text is not taken for CSV on a guess. */
   namedFormats: z.boolean().optional(),
+  /** The names in the first CSV file's header, by which a later file shows that it has none. */
+  header: z.array(z.string()).optional(),
 });
 export type Pinned = z.infer<typeof pinnedSchema>;
 

@@ -160,7 +160,7 @@ it('maps as a plain object model does', async () => {
       return fc.shuffledSubarray(entries, { minLength: entries.length }).map(Object.fromEntries);
     });
   const inner = shuffled({ x: scalar, y: json, k: scalar });
-  const record = shuffled({ id: scalar, a: scalar, b: json, c: scalar, _ts: scalar, n: inner, o: inner });
+  const record = shuffled({ id: scalar, a: scalar, b: json, c: scalar, _ts: fc.nat(), n: inner, o: inner });
   const choices = fc.record({
     type: fc.boolean(),
     rename: fc.boolean(),

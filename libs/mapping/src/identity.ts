@@ -1,17 +1,18 @@
 import { ABSENT_KEY, type KeyValue, type PartitionKeyDefinition } from '#contracts';
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from './json/ascii.js';
-import { Field } from './json/field.js';
+import { Field, type Path } from './json/field.js';
 import { fitsDouble } from './json/numbers.js';
 import { area, isPresent, jsonOf, stringOf } from './json/scanner.js';
 import { LIMITS } from './limits.js';
 import { isSame, showPath } from './paths.js';
 import { NEEDS_MONGO_FORMAT } from './mongo.js';
-import { FORBIDDEN_IN_ID, ID, type Origin, type Plan } from './plan.js';
+import { beforeRenames, FORBIDDEN_IN_ID, ID, type Origin, type Plan } from './plan.js';
 import { RecordError } from './record-error.js';
+import { RemovedFields } from './removed-fields.js';
 import { rewrite } from './rewrite.js';
 import { generatedKey } from './uuid.js';
 
-const SYSTEM_PROPERTIES = ['_rid', '_self', '_etag', '_attachments', '_ts'];
+const NO_FIELDS: readonly Field[] = [];
 
 /** The id, or one level of the key: where it is written, and what it is made of. */
 interface Slot {
@@ -37,14 +38,19 @@ function wrongKind(field: Field, message: string): RecordError {
   return isWrapper ? new RecordError(`${message} ${NEEDS_MONGO_FORMAT}`, 'mongo') : new RecordError(message);
 }
 
-function render(parts: Slot['parts'], flag: string): string {
+/** A number's or boolean's text. In a field that is declared a number, `1.0` is `1`. */
+function digitsOf(field: Field, numeric: readonly Field[]): string {
+  return numeric.includes(field) ? jsonOf(field).replace(/\.0+$/, '') : jsonOf(field);
+}
+
+function render(parts: Slot['parts'], flag: string, numeric: readonly Field[]): string {
   let text = '';
   for (const part of parts) {
     if (typeof part === 'string') text += part;
     else if (!isPresent(part))
       throw new RecordError(`'${showPath(part.path)}' is missing, and ${flag} needs it.`);
     else if (area[part.start] === QUOTE) text += stringOf(part);
-    else if (isNumber(part) || kindOf(part) === 'a boolean') text += jsonOf(part);
+    else if (isNumber(part) || kindOf(part) === 'a boolean') text += digitsOf(part, numeric);
     else throw wrongKind(part, `'${showPath(part.path)}' is ${kindOf(part)}, which ${flag} cannot use.`);
   }
   return text;
@@ -71,7 +77,9 @@ export class Identity {
   readonly root = new Field();
   private readonly idSlot: Slot;
   private readonly keySlots: Slot[];
-  private readonly removed: Field[];
+  private readonly removed: RemovedFields;
+  /** The sources of the id that `--types` calls numbers. */
+  private readonly numeric: Field[];
   private readonly spareId: Field | undefined;
   private readonly keyBytes: number;
   private changed = false;
@@ -97,13 +105,11 @@ export class Identity {
       slot(origin, root.watch(path, origin.kind !== 'own')),
     );
     this.spareId = plan.spareId && root.watch(plan.spareId);
-    const system = SYSTEM_PROPERTIES.map((name) => [name]);
-    const unwanted = [
-      ...system.filter((path) => !plan.keys.some((key) => isSame(key.path, path))),
-      ...plan.drops,
-    ];
-    this.removed = unwanted.map((path) => root.watch(path, true));
-    for (const field of this.removed) field.remove = true;
+    this.removed = new RemovedFields(root, plan, isFormat1);
+    const isNumeric = (path: Path): boolean =>
+      plan.types.some(([typed, type]) => type === 'number' && isSame(typed, beforeRenames(path, plan)));
+    const sources = [this.idSlot.source, ...this.idSlot.parts.filter((part) => typeof part !== 'string')];
+    this.numeric = isFormat1 ? [] : sources.filter(({ path }) => isNumeric(path));
     this.keyBytes = LIMITS.keyBytes[partitionKey.version];
   }
 
@@ -117,14 +123,14 @@ export class Identity {
     }
     let id: string;
     if (kind === 'template') {
-      id = render(parts, '--id-template');
+      id = render(parts, '--id-template', this.numeric);
       target.value = JSON.stringify(id);
     } else {
       const source = this.idSource();
       const isString = area[source.start] === QUOTE;
       if (!isString && !isNumber(source))
         throw wrongKind(source, `The id is ${kindOf(source)}, not a string or a number.`);
-      id = isString ? stringOf(source) : jsonOf(source);
+      id = isString ? stringOf(source) : digitsOf(source, this.numeric);
       this.changed = !isString || source !== target || target.remove;
       target.value = !this.changed ? undefined : source.escaped ? JSON.stringify(id) : `"${id}"`;
     }
@@ -136,12 +142,12 @@ export class Identity {
     return id;
   }
 
-  key(id: string): KeyValue[] {
+  key(id: string, isExact: boolean): KeyValue[] {
     const slots = this.keySlots;
     const key = new Array<KeyValue>(slots.length);
     for (let level = 0; level < slots.length; level++) {
       const slot = slots[level];
-      const value = slot.target === this.idSlot.target ? id : this.keyValue(slot, id);
+      const value = slot.target === this.idSlot.target ? id : this.keyValue(slot, id, isExact);
       const fault = typeof value === 'string' ? faultOf(value, this.keyBytes) : undefined;
       if (fault !== undefined) throw new RecordError(`${keyName(slot)} ${fault}.`);
       key[level] = value;
@@ -151,7 +157,7 @@ export class Identity {
 
   /** The record with its id and key in place, or nothing if it needs no change. */
   body(): Buffer | undefined {
-    return this.changed || this.removed.some(isPresent) ? rewrite(this.root) : undefined;
+    return this.removed.areIn() || this.changed ? rewrite(this.root) : undefined;
   }
 
   private idSource(): Field {
@@ -167,11 +173,11 @@ export class Identity {
     );
   }
 
-  private keyValue(slot: Slot, id: string): KeyValue {
+  private keyValue(slot: Slot, id: string, isExact: boolean): KeyValue {
     const { kind, target } = slot;
     if (kind !== 'own') this.changed = true;
     if (kind === 'generated' || kind === 'template') {
-      const text = kind === 'generated' ? generatedKey(id) : render(slot.parts, '--pk-template');
+      const text = kind === 'generated' ? generatedKey(id) : render(slot.parts, '--pk-template', NO_FIELDS);
       target.value = JSON.stringify(text);
       return text;
     }
@@ -194,7 +200,7 @@ export class Identity {
     const json = jsonOf(source);
     if (!isNumber(source)) return json === 'null' ? null : json === 'true';
     const number = Number(json);
-    if (Math.abs(number) <= 2 ** 53 && ((json.length < 16 && number !== 0) || fitsDouble(json)))
+    if (Math.abs(number) <= 2 ** 53 && ((json.length < 16 && number !== 0) || fitsDouble(json, isExact)))
       return Object.is(number, -0) ? this.plainZero(target) : number;
     if (this.plan.restores) return number;
     throw new RecordError(

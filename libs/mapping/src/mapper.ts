@@ -31,9 +31,9 @@ export function badRecord(place: Placed, problem: string, truncated = false, kin
   return { offset, line, raw, nextOffset, nextLine, nextBytes, nextState, problem, truncated, kind };
 }
 
-function rescan(record: Buffer, root: Field): void {
+function rescan(record: Buffer, root: Field, isExact: boolean): void {
   if (record.length > LIMITS.recordBytes) throw new RecordError(tooLong(record.length));
-  if (!scanRecord(record, root))
+  if (!scanRecord(record, root, isExact))
     throw new RecordError(scanned.tooDeep ? TOO_DEEP : 'The record is not valid JSON.');
 }
 
@@ -76,24 +76,24 @@ export class Mapper {
   /** Maps the object in `place.raw`. With `isScanned`, it is the one that was scanned last. */
   map(place: Placed, isScanned: boolean): Parsed {
     const { identity, steps, root } = this;
-    const { offset, line, raw, nextOffset, nextLine, nextBytes, nextState } = place;
+    const { offset, line, raw, nextOffset, nextLine, nextBytes, nextState, isExact = false } = place;
     try {
-      if (!isScanned) rescan(raw, root);
+      if (!isScanned) rescan(raw, root, isExact);
       const generated = this.generateId?.(offset, place.original ?? raw);
       let body = raw;
-      if (scanned.bareWords.length > 0) rescan((body = quoteSpans(root, scanned.bareWords)), root);
+      if (scanned.bareWords.length > 0) rescan((body = quoteSpans(root, scanned.bareWords)), root, isExact);
       for (let index = 0; index < steps.length; index++) {
         refuseRepeats();
         body = steps[index].apply() ?? body;
-        rescan(body, (steps[index + 1] ?? identity).root);
+        rescan(body, (steps[index + 1] ?? identity).root, isExact);
       }
       refuseRepeats();
       const id = identity.id(generated);
-      const key = identity.key(id);
+      const key = identity.key(id, isExact);
       const changed = identity.body();
       body = changed ?? body;
       // The numbers that were counted may have been dropped, or have become the id.
-      if (changed !== undefined && scanned.unsafeNumbers > 0) rescan(body, identity.root);
+      if (changed !== undefined && scanned.unsafeNumbers > 0) rescan(body, identity.root, isExact);
       let { unsafeNumbers } = scanned;
       if (scanned.largeNumbers.length > 0 && this.largeNumbers !== 'round') {
         if (this.largeNumbers !== 'text') throw largeNumberError(identity.root, this.plan, this.hidesText);

@@ -12,6 +12,8 @@ export interface Placed {
   readonly raw: Buffer;
   /** What a generated id is made from, where the mapping has had a hand in `raw`. */
   readonly original?: Buffer;
+  /** Whether its fractions are known to be exact decimals, or doubles in their shortest form. */
+  readonly isExact?: boolean;
   /** The fields of the cursor after this record. Read them through `cursorAfter`. */
   readonly nextOffset: number;
   readonly nextLine: number;
@@ -32,7 +34,7 @@ export interface Doc extends Placed {
 }
 
 /** The reasons that usually hold for a whole source, and so may stop a load before it starts. */
-export type RejectKind = 'no-id' | 'no-key' | 'no-records' | 'large-number' | 'mongo';
+export type RejectKind = 'no-id' | 'no-key' | 'no-records' | 'large-number' | 'mongo' | 'reserved';
 
 /** A record that cannot be stored. The `raw` of an oversized one is cut short. */
 export interface BadRecord extends Placed {

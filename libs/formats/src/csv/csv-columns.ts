@@ -23,6 +23,12 @@ const ESCAPED = /[\x00-\x1f\\"]/;
 const ESCAPED_IN_ROW = /[\x00-\x08\x0a-\x1f\\]/;
 /* eslint-enable no-control-regex */
 
+const REPEATED_HEADER = 'The row repeats the header.';
+
+const comparable = (name: string): string => name.trim().toLowerCase();
+/** The same for both cases of a Latin or Cyrillic letter, which lie 32 apart. */
+const initialBit = (name: string): number => 1 << (name.charCodeAt(0) & 31);
+
 /** The types by the file's own column names. Fields inside a cell are left to the mapping. */
 export function typedColumns(mapping: Mapping): Map<string, FieldType> {
   return new Map(
@@ -41,6 +47,10 @@ export class CsvColumns {
   /** Reasons go to the status container, which must not hold a dropped field's value. */
   private readonly showsValues: boolean;
   private readonly suffix: string;
+  /** The header's names, and their first letters and lengths. Empty where no row is taken for another header. */
+  private readonly headerNames: string[];
+  private readonly initials: number;
+  private readonly lengths: Set<number>;
 
   constructor(
     private readonly layout: Layout,
@@ -48,6 +58,10 @@ export class CsvColumns {
     readonly names: readonly string[],
   ) {
     this.takesAllRows = takesAllRows(mapping);
+    const written = this.takesAllRows || names.length < 2 ? [] : writtenNames(layout.header);
+    this.headerNames = written.map(comparable);
+    this.initials = written.reduce((bits, name) => bits | initialBit(name), 0);
+    this.lengths = new Set(written.map(({ length }) => length));
     this.showsValues = !hidesFields(mapping);
     const usual = majority(layout.sample.map((row) => row.cells.length)) ?? 0;
     this.widths = [names.length, layout.header.cells.length, Math.max(names.length, usual)];
@@ -134,11 +148,30 @@ export class CsvColumns {
     if (cells.length !== width && (!this.widths.includes(cells.length) || usedWidth(record) > width)) {
       return `The row has ${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}, and ${headerRow.lines > 0 ? 'the header names' : 'the columns are'} ${width}.`;
     }
+    if (this.startsName(cells[1] ?? '') && this.hasHeaderNames(record)) return REPEATED_HEADER;
     const header = headerRow.cells;
     // Files that were joined together keep their headers, each perhaps with a byte-order mark, which `trim` removes.
     const repeats =
       width > 1 && cells[1] === header[1] && header.every((name, i) => name.trim() === cells[i]?.trim());
-    return repeats ? 'The row repeats the header.' : undefined;
+    return repeats ? REPEATED_HEADER : undefined;
+  }
+
+  /** A quick test that most rows fail. */
+  private startsName(cell: string): boolean {
+    return (this.initials & initialBit(cell)) !== 0 && this.lengths.has(cell.length);
+  }
+
+  /** Whether the row has the header's names in any letter case. In another order, they end the reading. */
+  private hasHeaderNames({ cells, line }: CsvRecord): boolean {
+    const { headerNames } = this;
+    if (!headerNames.includes(comparable(cells[1]))) return false;
+    const names = cells.map(comparable);
+    if (!headerNames.every((name) => names.includes(name))) return false;
+    if (headerNames.every((name, index) => name === names[index])) return true;
+    throw new AmbiguousFileError(
+      'AmbiguousHeader',
+      `Line ${line} has the header's names in another order, as where files were joined. Give each table a file of its own. If that line is data, add --all-rows.`,
+    );
   }
 }
 

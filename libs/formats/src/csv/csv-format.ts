@@ -27,6 +27,7 @@ async function* readCsvRecords(text: TextFile, { file }: ByteSource, options: Re
     from,
     wanted,
     keyColumns,
+    replacesId: id.kind !== 'own' && !named.some(({ path }) => path[0] === 'id'),
   });
   const bytesAt = (after: Cursor): number => Math.min(size, Math.round(after.offset * text.storedPerByte));
   return yield* mapRows(rows, mapper, bytesAt, { offset: 0, line: 0, ...from, bytes: size });

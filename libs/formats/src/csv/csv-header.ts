@@ -3,10 +3,12 @@ import { AmbiguousFileError } from '../ambiguous-file-error.js';
 import { jsonText } from '../tabular/json-text.js';
 import { isRuler } from './csv-report-rows.js';
 import { type CsvRecord, isBelowGap } from './csv-record.js';
+import { isStranger } from './csv-siblings.js';
 import { columnShapes, isValue, type Shape, shapeOf } from './csv-shapes.js';
 
 const YEAR = /^\s*(19|20)\d\d\s*$/;
 const MAX_HEADER_ROWS = 4;
+const RARE_DELIMITERS = ['^', '~', '¦', '§', '::', ':', '#', '*', '!'];
 
 const isEmpty = (cell = ''): boolean => cell.trim() === '';
 
@@ -44,12 +46,55 @@ function likeness(first: CsvRecord, rows: readonly CsvRecord[]): 'header' | 'dat
   return values.some(fits) || shapes.some(isGap) || cells.some(recurs) ? 'data' : undefined;
 }
 
-export function refuseDataAsHeader(header: CsvRecord, sample: readonly CsvRecord[]): void {
+/** @param sibling The names in the header of the job's first CSV file. */
+export function refuseDataAsHeader(
+  header: CsvRecord,
+  sample: readonly CsvRecord[],
+  sibling?: readonly string[],
+): void {
   if (sample.length > 0 && isRuler(sample[0], header, true)) return;
-  if (likeness(header, dataRows(header, sample)) !== 'data') return;
+  const like = likeness(header, dataRows(header, sample));
+  if (like === 'header' || (like === undefined && !isStranger(header.cells, sibling))) return;
+  const cause = like
+    ? 'looks like data, not like a header'
+    : "has none of the names in the first file's header";
   throw new AmbiguousFileError(
     'NoHeader',
-    `Line ${header.line} looks like data, not like a header. If the file has no header, name its columns with --columns a,b,c. If that line is the header, add --header-line ${header.line}.`,
+    `Line ${header.line} ${cause}. If the file has no header, name its columns with --columns a,b,c. If that line is the header, add --header-line ${header.line}.`,
+  );
+}
+
+/** `--header-line` holds for every file, so it may name a row of data in one that has no titles. */
+export function refuseSkippedHeader(first: CsvRecord, header: CsvRecord, sample: readonly CsvRecord[]): void {
+  const rows = dataRows(header, sample);
+  if (likeness(header, rows) !== 'data' || header.line <= first.line || rows.length === 0) return;
+  if (!namesColumns(first, header, columnShapes([header, ...rows], header.cells.length))) return;
+  throw new AmbiguousFileError(
+    'AmbiguousHeader',
+    `Line ${first.line} looks like the header, and line ${header.line} (--header-line) like data. Import this file without that flag. If line ${header.line} is the header, give its names with --columns too.`,
+  );
+}
+
+/** Stops a file of one column whose every line falls into the same parts. */
+export function refuseHiddenColumns(header: CsvRecord, sample: readonly CsvRecord[]): void {
+  if (header.cells.length > 1 || header.lines === 0 || sample.length === 0) return;
+  const splitsAt = (separator: string | RegExp): boolean => {
+    const count = ({ text }: CsvRecord): number => text.trim().split(separator).length;
+    return (
+      count(header) > 1 && sample.filter((row) => count(row) === count(header)).length > 0.8 * sample.length
+    );
+  };
+  const words = sample.map((row) => ({ ...row, cells: row.text.trim().split(/ +/) }));
+  const hasValues = splitsAt(/ +/) && columnShapes(words, words[0].cells.length).some(Boolean);
+  const isAligned = splitsAt(/ {2,}/);
+  const found = RARE_DELIMITERS.find(splitsAt) ?? (hasValues && !isAligned ? ' ' : undefined);
+  if (found === undefined && !isAligned) return;
+  const advice = found
+    ? `The columns seem to be separated by ${JSON.stringify(found)}. Name that with --delimiter.`
+    : 'The columns seem to be aligned with spaces, which cannot be read. Write the file as CSV.';
+  throw new AmbiguousFileError(
+    'AmbiguousDelimiter',
+    `${advice} If the file has one column, add --delimiter ,`,
   );
 }
 
@@ -75,6 +120,8 @@ export function refuseHeaderAsData(first: CsvRecord, rest: readonly CsvRecord[])
 
 /** The last row of a header that goes on below its first line, as pandas' levels and a row of units do. */
 function lastHeaderRow(header: CsvRecord, rows: readonly CsvRecord[]): CsvRecord | undefined {
+  // Qualtrics follows the names with the questions, and those with their ids.
+  if (rows[1]?.cells[0].startsWith('{"ImportId":')) return rows[1];
   const names = header.cells.map((cell) => cell.trim());
   const hasGroups = names.some((name, index) => name !== '' && names.indexOf(name) < index);
   const hasGaps = names.slice(0, names.findLastIndex(Boolean)).includes('');

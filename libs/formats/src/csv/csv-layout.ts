@@ -5,12 +5,15 @@ import {
   refuseDataAsHeader,
   refuseHeaderAsData,
   refuseJsonLines,
+  refuseHiddenColumns,
   refuseSecondHeader,
+  refuseSkippedHeader,
   refuseStackedHeader,
 } from './csv-header.js';
 import { format1JoinCheck, refuseUnclearQuotes } from './csv-quotes.js';
 import type { CsvRecord, Dialect, Layout } from './csv-record.js';
 import { CsvScanner, isBlank } from './csv-scanner.js';
+import { isValue, shapeOf } from './csv-shapes.js';
 
 /** Every choice about a file is made from this many of its first bytes, so a resumed read makes the same. */
 export const HEAD_BYTES = 256_000;
@@ -101,12 +104,16 @@ export function findLayout(
       `The header could be line ${header.line} or line ${rival.line}. Name its line with --header-line.`,
     );
   }
-  if (mapping.pinned?.format !== 1) refuseDoubts(reading, mapping);
+  if (mapping.pinned?.format === 1) return reading;
+  if (mapping.delimiter === undefined) refuseHiddenColumns(header, reading.sample);
+  if (fixed && !mapping.columns)
+    refuseSkippedHeader(sampleRows(head, cut, reading, 1, mapping)[0], header, reading.sample);
+  refuseDoubts(reading, mapping);
   return reading;
 }
 
 /** Stops a file whose first rows could be read in another way, unless a flag has decided. */
-function refuseDoubts(reading: Reading, { quote, headerLine, columns }: Mapping): void {
+function refuseDoubts(reading: Reading, { quote, headerLine, columns, pinned }: Mapping): void {
   const { header, sample, named } = reading;
   if (quote === undefined) refuseUnclearQuotes(reading);
   if (columns && sample.length > 0 && !sample.some((row) => row.problem || fitsColumns(row, columns))) {
@@ -119,7 +126,7 @@ function refuseDoubts(reading: Reading, { quote, headerLine, columns }: Mapping)
   if (header.lines === 0)
     return sample.length > 1 ? refuseHeaderAsData(sample[0], sample.slice(1)) : undefined;
   refuseSecondHeader(header, sample);
-  if (!named) refuseDataAsHeader(header, sample);
+  if (!named) refuseDataAsHeader(header, sample, pinned?.header);
   refuseStackedHeader(header, sample);
 }
 
@@ -231,8 +238,11 @@ function chooseDelimiter(readings: Reading[]): Reading {
     // With a decimal comma in every row, commas make a title of the header, and a header of the first row.
     const [upper, lower] = [best, second].sort((a, b) => a.header.line - b.header.line);
     const hasNumber = ({ header }: Reading): boolean => header.cells.some((cell) => /^\d/.test(cell));
+    // So does a semicolon in every row's URL, and then the rows start with a number or a date that it does not split.
+    const startsRow =
+      lower.header.line === upper.sample[0]?.line && isValue(shapeOf(upper.sample[0].cells[0]));
     if (
-      lower.delimiter === ',' &&
+      (lower.delimiter === ',' || startsRow) &&
       upper.header.line < lower.header.line &&
       hasNumber(lower) &&
       !hasNumber(upper)

@@ -44,12 +44,18 @@ export function joinCheck({ delimiter, spaced, header, sample }: Layout): JoinCh
       sample.some((row) => provesQuoting(row, delimiter) || (row.lines === 1 && row.text.startsWith('"')));
     return (row) => !isQuoted && !provesQuoting(row, delimiter) && !row.text.includes(`${delimiter} `);
   }
+  // A writer that quotes every cell leaves no quote astray.
+  const quotesAll = ({ text, cells }: CsvRecord): boolean =>
+    text === cells.map((cell) => `"${cell.replaceAll('"', '""')}"`).join(delimiter);
+  const isAllQuoted = quotesAll(header);
   let shapes: ReturnType<typeof columnShapes> | undefined;
   // Prose holds no tabs, and differs from rows in the space after its commas.
   const mayBeProse = delimiter !== '\t';
   const isProse = (parts: string[]): boolean =>
     !spaced && parts.slice(1).every((part) => part.startsWith(' '));
-  return ({ text, cells }) => {
+  return (row) => {
+    if (isAllQuoted && quotesAll(row)) return false;
+    const { text, cells } = row;
     const cellsOf = (line: string): string[] | undefined => {
       const plain = line.split(delimiter);
       const parts = plain.length > cells.length ? line.replace(/"[^"]*"/g, '').split(delimiter) : plain;

@@ -59,6 +59,11 @@ export function decorationProblem(row: CsvRecord, header: CsvRecord, isFirst: bo
     : undefined;
 }
 
+/** In a longer text, such as a comment, the word is no label unless it comes first. */
+function isTotalLabel(text: string): boolean {
+  return text.split(/\s+/, 4).length > 3 ? text.search(TOTAL) === 0 : TOTAL.test(text);
+}
+
 /** A number as a spreadsheet shows it, with half the value of its last digit. */
 function amount(cell: string, mark: DecimalMark): { value: number; rounding: number } | undefined {
   const text = cell.replace(/[\p{Sc}%]/gu, '').trim();
@@ -141,7 +146,7 @@ export async function isTotalRow(
   );
   const columns = new Set(sums.map(({ index }) => index));
   const words = [...cells.keys()].filter((index) => cells[index].trim() !== '' && !columns.has(index));
-  const isLabelled = words.length > 0 && TOTAL.test(cells[words[0]].trim());
+  const isLabelled = words.length > 0 && isTotalLabel(cells[words[0]].trim());
   const isBare = place === 'last' && words.length === 0 && cells[0].trim() === '';
   const isMean = place === 'last' && words.length === 1 && MEAN.test(cells[0]);
   // A number before the label is the row's id, or the group that it sums up.

@@ -7,7 +7,7 @@ import type { CsvRecord, Dialect, JoinCheck } from './csv-record.js';
 
 const LF = 10;
 const CR = 13;
-const IF_PLAIN = 'If quotes are plain text in this file, add --quote none.';
+const IF_PLAIN = 'If quotes are plain text in this file, add --quote none. Backslash escapes cannot be read.';
 
 interface Cells {
   cells: string[];

@@ -26,11 +26,16 @@ interface CsvOptions {
   wanted: string[];
   /** Those of them that make up the partition key. */
   keyColumns?: string[];
+  /** Whether a flag makes the id, and none reads a column of that name. It would overwrite one that is spelt `id`. */
+  replacesId?: boolean;
 }
 
 /** Notes below a table are rejected rows. A row of totals is still the last one with this many after it. */
 const MAX_NOTES = 30;
 const MAX_NOTE_LENGTH = 2000;
+const END_MARK = 0x1a;
+const UNWRITTEN =
+  'The row ends in NUL bytes, as a file does that was not written to its end. If it is data, add --all-rows.';
 const MAX_SHOWN_COLUMNS = 50;
 const MAX_SHOWN_NAME = 60;
 
@@ -74,7 +79,12 @@ class CsvTable {
     else if (mapping.quote === undefined) this.holdsRows = joinCheck(layout);
 
     const written = mapping.columns ?? writtenNames(header);
-    const names = columnNames(written, wanted, header.line);
+    const sparesId = options.replacesId && !this.isFormat1;
+    const names = columnNames(
+      written,
+      sparesId ? wanted.filter((name) => name !== 'id') : wanted,
+      header.line,
+    );
     this.columns = new CsvColumns(layout, mapping, names);
     if (!mapping.generateId || this.isFormat1) return;
     // Format 1 spelled the key's columns as the import did, so ids must go on doing that. No other flag counts.
@@ -83,7 +93,7 @@ class CsvTable {
       ? names.map((_, index) => `column${index + 1}`)
       : columnNames(written, spelling, header.line);
     if (typedColumns(mapping).size > 0 || own.some((name, index) => name !== names[index]))
-      this.originals = new CsvColumns(layout, {}, own);
+      this.originals = new CsvColumns(layout, { allRows: true }, own);
   }
 
   async *read(): AsyncGenerator<Row[], Cursor> {
@@ -111,7 +121,7 @@ class CsvTable {
             isBelowBlank = true;
             continue;
           }
-          const { json, problem: fault } = this.columns.render(record);
+          const { json, problem: fault } = this.render(record);
           if (heading && !isBelowBlank && fault === undefined && !namesColumns(record, header, shapes)) {
             rows.pop();
             throw secondHeader(header, heading);
@@ -160,6 +170,16 @@ class CsvTable {
     const { offset, line } =
       from && from.offset >= nextOffset ? from : { offset: nextOffset, line: nextLine };
     return new CsvScanner(this.layout, this.holdsRows, offset, line, this.columns.widths);
+  }
+
+  /** A file's last line may go on past its last cell: with the end mark of DOS, or with space that was never written. */
+  private render(record: CsvRecord): ReturnType<CsvColumns['render']> {
+    const { text, cells } = record;
+    if (text.charCodeAt(text.length - 1) > END_MARK || this.isFormat1) return this.columns.render(record);
+    if (text.endsWith('\0'.repeat(8)) && !this.mapping.allRows)
+      return { ...this.columns.render(record), problem: UNWRITTEN };
+    if (text.length < 2 || !cells.at(-1)?.endsWith('\x1a')) return this.columns.render(record);
+    return this.columns.render({ ...record, cells: cells.with(-1, cells.at(-1)!.slice(0, -1)) });
   }
 
   private guessesHeader(): boolean {

@@ -2,6 +2,8 @@ import type { ByteSource, Mapping, PartitionKeyDefinition, Pinned, SourceFile } 
 import { checkMapping, type Doc, hasTtl, pinFolderTypes } from '#mapping';
 import { declaredFormat } from '../registry.js';
 import { checkFields } from './check-fields.js';
+import { refuseDumps, refuseFloatIds } from './doubts.js';
+import { pinHeader } from './pin-header.js';
 import { sampleFiles, spread } from './sample.js';
 
 const DOCUMENTS_GIVEN = 100;
@@ -44,6 +46,12 @@ export async function inspectFiles(request: InspectRequest): Promise<Inspection>
   const documents = samples
     .flatMap(({ records }) => records)
     .filter((record) => record.problem === undefined);
+  if (pinned.format !== 1) {
+    const header = pinned.header ?? (await pinHeader(samples, options));
+    if (header) pinned.header = header;
+    refuseFloatIds(samples, options);
+    refuseDumps(samples, options);
+  }
   if (isFirst) {
     await checkFields(samples, options);
     if (documents.length > 0) pinned.fieldsChecked = true;

@@ -9,6 +9,7 @@ const FILES = { first: 3, spread: 12, kinds: 5 };
 const RECORDS_PER_FILE = 1000;
 const BYTES = { perFile: 4 * 1024 * 1024, inAll: 16 * 1024 * 1024, toFirstRecord: 64 * 1024 * 1024 };
 const AT_ONCE = 4;
+const FILE_FLAG = /--(quote|header-line|columns|delimiter|decimal|encoding)\b/;
 
 /** The first records of one file. */
 export interface FileSample {
@@ -94,7 +95,11 @@ export async function sampleFiles(
     files.map((file) => limiter.run(() => readStart(open(file), options, mostBytes))),
   );
   return outcomes.map((outcome) => {
-    if (outcome.status === 'rejected') throw outcome.reason;
-    return outcome.value;
+    if (outcome.status === 'fulfilled') return outcome.value;
+    const error: unknown = outcome.reason;
+    if (error instanceof UsageError && files.length > 1 && FILE_FLAG.test(error.message))
+      error.message +=
+        ' That flag holds for all the files, so import this one on its own if the others differ.';
+    throw error;
   });
 }

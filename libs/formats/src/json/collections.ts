@@ -49,11 +49,19 @@ function areAlike(objects: JsonObject[]): boolean {
   return 2 * objects.filter(isAlike).length > objects.length;
 }
 
+/** Whether the names differ only in their digits, as ids do. */
+function areNumbered(names: string[]): boolean {
+  return new Set(names.map((name) => name.replace(/\d+/g, '0'))).size === 1;
+}
+
 function* collectionsIn(value: JsonObject, path: Path, isEnveloped: boolean): Generator<Collection> {
   const members = Object.entries(value);
   const objects = Object.values(value).filter(isObject);
   const isMostlyObjects = objects.length > 1 && objects.length >= BULK.share * members.length;
-  if (isMostlyObjects && (objects.length >= BULK.records || areAlike(objects))) {
+  if (
+    isMostlyObjects &&
+    (objects.length >= BULK.records || areAlike(objects) || areNumbered(Object.keys(value)))
+  ) {
     yield {
       path: [...path, EVERY_MEMBER],
       records: objects,
@@ -138,6 +146,8 @@ export function wrappedCollections(
 export function isColumnar(value: JsonObject, fields: string[]): boolean {
   const { columns, data } = value;
   if (Array.isArray(columns) && Array.isArray(data) && Array.isArray(data[0])) return true;
+  // Google Sheets gives its cells like this.
+  if ('majorDimension' in value && Array.isArray(value.values)) return true;
   const members = Object.values(value);
   const isColumn = (member: unknown): member is object =>
     Array.isArray(member) ? member.length > 1 && !member.some(isObject) : isObject(member);

@@ -29,6 +29,8 @@ export class RowShape {
   problem?: string;
   /** That row as format 1 rendered it, if both renderings are wanted and they differ. */
   original?: string;
+  /** Whether there are decimals, whose every digit counts. */
+  readonly isExact: boolean;
   private readonly root: Read;
   private readonly repeated: number[];
   private readonly hints: Hints | undefined;
@@ -44,6 +46,9 @@ export class RowShape {
     this.bytesAreText = /^impala/i.test(footer.writer);
     this.hints = rendering === 'format1' ? undefined : readHints(footer);
     this.root = this.struct(footer.schema, { definition: 0, repetition: 0 });
+    this.isExact =
+      rendering !== 'format1' &&
+      this.leaves.some(({ element }) => (element.logical_type?.type ?? element.converted_type) === 'DECIMAL');
     this.repeated = this.leaves.flatMap((leaf, index) => (leaf.maxRepetition > 0 ? [index] : []));
   }
 
@@ -101,6 +106,11 @@ export class RowShape {
   }
 
   private struct(node: SchemaTree, levels: Levels): Read {
+    const names = node.children.map(({ element }) => element.name);
+    if (this.rendering !== 'format1' && new Set(names).size < names.length) {
+      const twice = names.find((name, index) => names.indexOf(name) < index);
+      throw unsupported(`a second column named ${JSON.stringify(twice)}`);
+    }
     const reads = node.children.map((child) => this.field(child, levels));
     const prefixes = node.children.map(({ element }, i) =>
       [i ? ',' : '{', JSON.stringify(element.name), ':'].join(''),

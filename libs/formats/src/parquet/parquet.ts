@@ -121,6 +121,7 @@ class GroupReader {
       rows.push({
         json,
         original: shape.original,
+        isExact: shape.isExact,
         problem: shape.problem,
         offset: line - 1,
         line,

@@ -16,12 +16,13 @@ export async function* mapRows(
       if (next.done) return { ...(next.value ?? end), bytes: end.bytes };
       const rows = next.value;
       if (rows.length === 0) continue;
-      yield rows.map(({ json, original, problem, offset, line, after }) => {
+      yield rows.map(({ json, original, isExact, problem, offset, line, after }) => {
         const place = {
           offset,
           line,
           raw: Buffer.from(json),
           original: original === undefined ? undefined : Buffer.from(original),
+          isExact,
           nextOffset: after.offset,
           nextLine: after.line,
           nextBytes: bytesAt(after),

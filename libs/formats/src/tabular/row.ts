@@ -7,6 +7,8 @@ export interface Row {
   readonly json: string;
   /** What a generated id is made from, where that is not `json`: the row as format 1 rendered it without types. */
   readonly original?: string;
+  /** Whether its table has exact decimals. */
+  readonly isExact?: boolean;
   /** Why the row is rejected, if it is. */
   readonly problem?: string;
   /** Where the row starts, in the unit of `Cursor.offset`. */

@@ -5,7 +5,7 @@ export function notUtf8(offset: number): FileError {
   return new FileError(
     'WrongEncoding',
     `The text is not UTF-8, near byte ${offset}. If it was saved on Windows, it is probably Windows-1252: ` +
-      'add --encoding windows-1252, or name the encoding that it has.',
+      'add --encoding windows-1252, or name the encoding that it has. That flag garbles files that are UTF-8, so import those apart.',
   );
 }
 

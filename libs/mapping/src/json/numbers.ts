@@ -11,15 +11,18 @@ function significantDigits(text: string): string {
 /** The most digits that `toPrecision` gives, and how many of them its rounding leaves alone. */
 const PRECISION = { most: 100, exact: 80 };
 
-/** Whether a JSON number is a double as programs print one: in its shortest form, or to any number of digits. */
-export function fitsDouble(text: string): boolean {
+/**
+ * Whether a JSON number is a double as programs print one: in its shortest form, or to any number of digits.
+ * @param isExact Whether a fraction's every digit counts, so that it must read back as it is.
+ */
+export function fitsDouble(text: string, isExact = false): boolean {
   const value = Number(text);
   if (!Number.isFinite(value)) return false;
   const shortest = String(value);
   if (shortest === text) return true;
   const digits = significantDigits(text);
   if (digits === significantDigits(shortest)) return true;
-  if (value === 0) return false;
+  if (value === 0 || (isExact && text.includes('.'))) return false;
   // Java and Grisu print up to 17 digits that read back right, but whose last is not always the nearest.
   if (digits.length <= 17 && /e/i.test(text)) return true;
   const printed = (length: number): string => significantDigits(value.toPrecision(length));

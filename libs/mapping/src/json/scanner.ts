@@ -27,6 +27,7 @@ export type Span = readonly [start: number, end: number];
 const state = {
   scan: 0,
   singleLine: false,
+  isExact: false,
   escapes: 0,
   /** Line ends inside the value. */
   lines: 0,
@@ -52,10 +53,13 @@ export function load(text: Buffer): void {
 }
 
 /** Scans one record of at most `LIMITS.recordBytes`, and leaves the loaded text alone. Gives whether it is valid. */
-export function scanRecord(record: Buffer, root: Field): boolean {
+export function scanRecord(record: Buffer, root: Field, isExact = false): boolean {
   bytes.set(record, HALF);
   bytes[HALF + record.length] = 0;
-  return scan(HALF, root, false) === HALF + record.length;
+  state.isExact = isExact;
+  const end = scan(HALF, root, false);
+  state.isExact = false;
+  return end === HALF + record.length;
 }
 
 /** Scans the value at `start`. With `singleLine`, a line feed inside it is a fault. */
@@ -255,7 +259,7 @@ function number(start: number): number {
     // A fraction of up to 17 digits is taken for a printed double: the exact test costs more than a whole record.
     let lead = first;
     if (at - first > 18 && at - first < 200) while (bytes[lead] === 0x30 || bytes[lead] === 0x2e) lead++;
-    if (at - lead > (lead === first ? 18 : 17)) doubtful = true;
+    if (at - lead > (lead === first ? 18 : 17) || (at - first > 16 && state.isExact)) doubtful = true;
   }
   if ((bytes[at] | 0x20) === 0x65) {
     const exponent = bytes[at + 1] === 0x2b || bytes[at + 1] === 0x2d ? at + 2 : at + 1;
@@ -269,7 +273,7 @@ function number(start: number): number {
 
 function checkNumber(start: number, end: number): void {
   const text = area.toString('latin1', start, end);
-  if (fitsDouble(text)) return;
+  if (fitsDouble(text, state.isExact)) return;
   state.unsafeNumbers++;
   if (!fitsInt64(text)) state.largeNumbers.push([start, end]);
 }

@@ -1,0 +1,35 @@
+import { isObject, parseRecord, type ReadOptions } from '#mapping';
+import { isStranger, pinnedNames } from '../csv/csv-siblings.js';
+import { declaredFormat, formatFor } from '../registry.js';
+import { probe } from '../detect.js';
+import { type FileSample, readStart } from './sample.js';
+
+function namesIn({ records }: FileSample): string[] | undefined {
+  const first = records.find(({ problem }) => problem === undefined);
+  const value = first && parseRecord(first.raw);
+  return isObject(value) ? Object.keys(value) : undefined;
+}
+
+/**
+ * The names in the first sampled CSV file's header, for the job to pin. Throws a `UsageError` if they show that
+ * another sampled file has no header, as the later parts of a file that was cut up have none.
+ */
+export async function pinHeader(samples: FileSample[], options: ReadOptions): Promise<string[] | undefined> {
+  const { mapping } = options;
+  if (mapping.columns || mapping.headerLine !== undefined) return undefined;
+  const formatOf = ({ source }: FileSample): string | undefined =>
+    formatFor(declaredFormat(source.file.name, mapping))?.name;
+  const tables = samples.filter(
+    (sample) => (formatOf(sample) ?? (mapping.pinned?.namedFormats ? '' : 'csv')) === 'csv',
+  );
+  const first = tables.find(namesIn);
+  if (!first || (formatOf(first) ?? (await probe(first.source, mapping))?.format) !== 'csv') return undefined;
+  const header = pinnedNames(namesIn(first)!);
+  const pinned = { ...mapping.pinned, header };
+  for (const sample of tables) {
+    const names = namesIn(sample);
+    if (!names || isStranger(names, header))
+      await readStart(sample.source, { ...options, mapping: { ...mapping, pinned } }, 1);
+  }
+  return header;
+}
