@@ -1,4 +1,4 @@
-import { appendFileSync, rmSync, utimesSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import * as library from '#library';
@@ -180,3 +180,21 @@ test.each(['d1.jsonl', 'd1.jsonl.gz'])(
     expect([values('v'), warnings.length]).toEqual([[2], 1]);
   },
 );
+
+test.each([
+  ['upsert', ['b', 'c']],
+  ['create', ['a', 'c', 'd']],
+])('rejects --out leaves out what another record supersedes under %s', async (mode, ids) => {
+  write('in/d1.csv', 'id,pk,n\na,1,five\nb,1,1\nc,1,five\nd,1,five\nd,1,2\n');
+  write('in/d2.csv', 'id,pk,n\na,1,7\nb,1,five\n');
+  const { job } = await load({ source: at('in'), mode, types: ['n:number', 'pk:number'] });
+  const saved = async (name) => {
+    await library.listRejects({ ...account, job, out: at(name) });
+    const lines = readFileSync(at(name), 'utf8').trim().split('\n');
+    return lines.map((line) => JSON.parse(line).id).sort();
+  };
+  expect(await saved('out.jsonl')).toEqual(ids);
+  rmSync(at('in'), { recursive: true });
+  expect(await saved('again.jsonl')).toEqual(['a', 'b', 'c', 'd']);
+  expect(warnings.at(-1)).toMatch(/may overwrite newer data/);
+});

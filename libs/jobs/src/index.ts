@@ -8,6 +8,7 @@ export { isUnfinished, partRange, type FileView, type TaskView } from './file-vi
 export * from './forget.js';
 export * from './job-transitions.js';
 export * from './job-view.js';
+export { supersededRejects } from './superseded-rejects.js';
 export * from './leases.js';
 export { JobListing } from './listing.js';
 export { metBy, orderScope, type OrderScope } from './order-scope.js';

@@ -1,5 +1,12 @@
 import { open } from 'node:fs/promises';
-import { originalRecords, rejectedRecords, type JobView, type RejectedRecord } from '#jobs';
+import type { Cosmos } from '#cosmos';
+import {
+  originalRecords,
+  rejectedRecords,
+  supersededRejects,
+  type JobView,
+  type RejectedRecord,
+} from '#jobs';
 import { openJobSources, withAccount, type Context } from '#platform';
 import { formatCount, messageOf, UsageError } from '#runtime';
 import { findJobView } from '../find-job.js';
@@ -12,6 +19,7 @@ async function writeOriginals(
   path: string,
   view: JobView,
   rejects: RejectedRecord[],
+  cosmos: Cosmos,
   context: Context,
 ): Promise<Pick<RejectsResult, 'unwritten' | 'malformedLines'>> {
   const out = await open(path, 'wx').catch((error: unknown) => {
@@ -19,9 +27,10 @@ async function writeOriginals(
   });
   const { logger } = context;
   const malformedLines: number[] = [];
-  let [written, unwritten] = [0, 0];
+  let [written, unwritten, outdated, doubtful] = [0, 0, 0, 0];
   try {
     const sources = openJobSources(context, view.job.spec);
+    const superseded = await supersededRejects(view, rejects, { cosmos, sources, signal: context.signal });
     for await (const { reject, original, problem } of originalRecords(sources, view.job.spec, rejects)) {
       context.signal?.throwIfAborted();
       const [record, fields] = [`record at line ${reject.line ?? '?'}`, { file: reject.file.name }];
@@ -29,8 +38,23 @@ async function writeOriginals(
         if (unwritten++ < PROBLEMS_SHOWN) logger.error(`The ${record} is left out: ${problem}`, fields);
         continue;
       }
+      const winner = superseded.get(reject);
+      if (winner?.line) {
+        if (outdated++ < PROBLEMS_SHOWN)
+          logger.warn(
+            `The ${record} is left out: ${winner.file.name}:${winner.line} has its id and key, and supersedes it.`,
+            fields,
+          );
+        continue;
+      }
       await out.appendFile(Buffer.concat([original, NEWLINE]));
       written++;
+      if (winner && doubtful++ < PROBLEMS_SHOWN)
+        logger.warn(
+          `Line ${written} of ${path}, the ${record}, would overwrite a stored document. That may be newer data from ` +
+            `${winner.file.name}, which can no longer be read.`,
+          fields,
+        );
       if (problem && malformedLines.push(written) <= PROBLEMS_SHOWN)
         logger.warn(
           `Line ${written} of ${path}, the ${record}, cannot be imported as it is. ${problem}`,
@@ -44,6 +68,11 @@ async function writeOriginals(
     `Wrote ${formatCount(written)} of ${formatCount(rejects.length)} records to ${path}, as JSON Lines. ` +
       "Correct them, and import that file with the job's flags for ids, keys and fields.",
   );
+  if (outdated > 0) logger.info(`Left out as superseded by another record: ${formatCount(outdated)}.`);
+  if (doubtful > 0)
+    logger.warn(
+      `Lines that may overwrite newer data: ${formatCount(doubtful)}. With --mode create, no stored document changes.`,
+    );
   if (malformedLines.length > 0)
     logger.warn(
       `First rewrite or remove the lines that cannot be imported: ${formatCount(malformedLines.length)} in all, which --json lists.`,
@@ -63,6 +92,8 @@ export function listRejects(context: Context, { job }: RejectsOptions): Promise<
       reason,
       excerpt,
     }));
-    return out ? { job, rejects, ...(await writeOriginals(out, view, found, context)) } : { job, rejects };
+    return out
+      ? { job, rejects, ...(await writeOriginals(out, view, found, account.cosmos, context)) }
+      : { job, rejects };
   });
 }

@@ -1,0 +1,86 @@
+import type { JobSpec, Mapping, SourceFile } from '#contracts';
+import { documentExists, type Cosmos } from '#cosmos';
+import { readRecords } from '#formats';
+import { Mapper, type Doc } from '#mapping';
+import { FileError } from '#runtime';
+import type { Sources } from '#sources';
+import { compareListed, type JobView } from './job-view.js';
+import { originalRecords } from './originals.js';
+import type { RejectedRecord } from './rejects.js';
+
+type Identity = Pick<Doc, 'id' | 'key'>;
+
+/** Why a rejected record, once corrected, must not be written. */
+export interface Supersession {
+  file: SourceFile;
+  /** Where the record that wins is. Without it, that file could not be read, and may hold one. */
+  line?: number;
+}
+
+function textOf({ id, key }: Identity): string {
+  return JSON.stringify([id, key]);
+}
+
+/** The id and key that a rejected record has, leaving aside the types and numbers for which it may have been rejected. */
+function identityOf(raw: Buffer, file: SourceFile, { mapping, target }: JobSpec): Identity | undefined {
+  const place = { raw, offset: 0, line: 1, nextOffset: 0, nextLine: 0, nextBytes: 0, nextState: undefined };
+  const map = (types: Mapping['types']): Doc | undefined => {
+    const lenient: Mapping = { ...mapping, types, largeNumbers: 'round' };
+    const record = new Mapper(file, { mapping: lenient, partitionKey: target.partitionKey }).map(
+      place,
+      false,
+    );
+    return record.problem === undefined ? record : undefined;
+  };
+  const types = mapping.types ?? [];
+  const document = map(types) ?? map(types.filter((type) => map([type])));
+  return document && { id: document.id, key: document.key };
+}
+
+/**
+ * The rejected records that would have lost to another record of the job, had they been stored. The source is read only
+ * if the container has a document with the id and key of one of them.
+ */
+export async function supersededRejects(
+  view: JobView,
+  rejects: RejectedRecord[],
+  { cosmos, sources, signal }: { cosmos: Cosmos; sources: Sources; signal?: AbortSignal },
+): Promise<Map<RejectedRecord, Supersession>> {
+  const { spec } = view.job;
+  const found = new Map<RejectedRecord, Supersession>();
+  if (spec.mapping.generateId) return found;
+  const contested = new Map<string, RejectedRecord[]>();
+  for await (const { reject, original } of originalRecords(sources, spec, rejects)) {
+    signal?.throwIfAborted();
+    const identity = original && identityOf(original, reject.file, spec);
+    if (!identity || contested.get(textOf(identity))?.push(reject)) continue;
+    if (await documentExists(cosmos, spec.target, identity)) contested.set(textOf(identity), [reject]);
+  }
+
+  // From the loser to the winner: upsert keeps the last record, and create the first.
+  const direction = spec.mode === 'create' ? -1 : 1;
+  const files = [...view.files()].sort((a, b) => direction * compareListed(a.listed, b.listed));
+  const ranks = new Map(files.map(({ file }, rank) => [file.path, rank]));
+  const all = [...contested.values()].flat();
+  const options = { mapping: spec.mapping, partitionKey: spec.target.partitionKey };
+  for (const [rank, { file }] of files.entries()) {
+    const open = all.filter((reject) => !found.get(reject)?.line && ranks.get(reject.file.path)! <= rank);
+    if (open.length === 0) continue;
+    try {
+      for await (const batch of readRecords(sources.open(file), options)) {
+        signal?.throwIfAborted();
+        for (const record of batch) {
+          if (record.problem !== undefined) continue;
+          for (const reject of contested.get(textOf(record)) ?? []) {
+            const lead = rank - ranks.get(reject.file.path)! || direction * (record.offset - reject.offset);
+            if (lead > 0) found.set(reject, { file, line: record.line });
+          }
+        }
+      }
+    } catch (error) {
+      if (!(error instanceof FileError)) throw error;
+      for (const reject of open) if (!found.has(reject)) found.set(reject, { file });
+    }
+  }
+  return found;
+}
