@@ -198,3 +198,21 @@ test.each([
   expect(await saved('again.jsonl')).toEqual(['a', 'b', 'c', 'd']);
   expect(warnings.at(-1)).toMatch(/may overwrite newer data/);
 });
+
+test('a failed file that is taken out, fixed and put back keeps its place', async () => {
+  write('d1.json', '[{"id":');
+  write('d2.json', '[{"id":"a","pk":1,"v":2}]');
+  expect((await load()).state).toBe('failed');
+  rmSync(at('d1.json'));
+  await load();
+  write('d1.json', '[{"id":"a","pk":1,"v":1},{"id":"b","pk":1,"v":1}]');
+  expect(await load()).toMatchObject(COMPLETED);
+  expect(values('v')).toEqual([1, 2]);
+});
+
+test('a null key that meets a stored "" is not told to use a type, which would leave it null', async () => {
+  write('a.csv', 'id,pk,n\na,,1\n');
+  await load();
+  write('b.jsonl', '{"id":"a","pk":null}');
+  await expect(load()).rejects.toThrow('write the key as ""');
+});

@@ -48,11 +48,16 @@ function mixedKeysError(rival: Rival, paths: readonly string[], mapping: Mapping
     ? ''
     : ` The id ${JSON.stringify(rival.ours.id)} is stored under ${JSON.stringify(theirs)}, and would now go under ${JSON.stringify(ours)}.`;
   const type = theirs === null ? 'number' : typeOf(theirs);
+  // No type turns null into text.
+  const remedy =
+    ours === null && !mapping.types?.length
+      ? 'write the key as "" in the file'
+      : `give the key's field --types FIELD:${type}`;
   return new UsageError(
     printable(
       `The container holds these ids with the key ${paths[level]} as ${typeOf(theirs)}, and this load has it as ` +
-        `${typeOf(ours)}, so each record would be stored twice.${example} To keep the stored type, give the key's field ` +
-        `--types FIELD:${type}. To change it, load a new container. To store both, add --allow-mixed-keys.`,
+        `${typeOf(ours)}, so each record would be stored twice.${example} To keep the stored type, ` +
+        `${remedy}. To change it, load a new container. To store both, add --allow-mixed-keys.`,
     ),
   );
 }
@@ -85,12 +90,14 @@ export async function checkSampledKeyTypes(
         hidesFields(mapping) ? typeOf(value) : JSON.stringify(value),
       );
       const id = hidesFields(mapping) ? 'An id' : `The id ${JSON.stringify(ours.id)}`;
-      const type = values.map(typeOf).find((each) => each !== 'string' && each !== 'null') ?? 'number';
+      const type = values.map(typeOf).find((each) => each !== 'string');
+      const remedy = values.includes(null)
+        ? 'Write it in one way in both files.'
+        : `Give the key's field one type, as with --types FIELD:${type}.`;
       throw new UsageError(
         printable(
           `${id} has the key ${paths[level]} as ${here} in ${file.name}, and as ${there} in ${other.name}, so it ` +
-            `would be stored twice. Give the key's field one type, as with --types FIELD:${type}. To store both, ` +
-            'add --allow-mixed-keys.',
+            `would be stored twice. ${remedy} To store both, add --allow-mixed-keys.`,
         ),
       );
     }

@@ -37,7 +37,7 @@ export function describeReordering({
   const overtaken = compareNames(late[0].file.name, lastName) < 0 ? lastName : last.file.name;
   return printable(
     `New or changed, and so loaded after files such as ${overtaken}: ${nameSome(late.map(({ file }) => file.name))}. ` +
-      'Its records overwrite theirs where id and key are the same. If it holds older data, run again with --restart, ' +
+      'Its records overwrite theirs where id and key are the same. If it holds older data, keep those files in the source and run again with --restart, ' +
       'which loads all files in the order of their names.',
   );
 }

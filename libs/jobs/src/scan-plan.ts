@@ -69,12 +69,12 @@ export function isOwnFailure(reason: string): boolean {
   );
 }
 
-/** A file that was fixed keeps its place in the order. One that merely changed while it was read is newer data. */
+/**
+ * A file that was fixed keeps its place in the order, also if it was taken out of the source for that. One that merely
+ * changed while it was read is newer data.
+ */
 function placeAfter(known?: FileView): number | undefined {
-  const fixed =
-    known?.state === 'failed' &&
-    !known.removed &&
-    !/^File(Changed|NotFound)$/.test(known.error?.reason ?? '');
+  const fixed = known?.state === 'failed' && !/^File(Changed|NotFound)$/.test(known.error?.reason ?? '');
   return fixed ? (known.listed.place ?? known.listed.scan) : undefined;
 }
 
