@@ -222,6 +222,32 @@ describe('--watch', () => {
     expect(values('city')).toEqual(['London', 'Paris']);
   });
 
+  test.each([
+    ['empty', ''],
+    ['refused', '{"value":[{"id":"w","pk":1},{"id":"x","pk":1}]}'],
+    ['still being written', '['],
+  ])('a file that was %s keeps its place, but its next version does not', async (title, first) => {
+    const day = (v, id) =>
+      JSON.stringify([
+        { id: 'a', pk: 1, v },
+        { id, pk: 1, v },
+      ]);
+    write('in/d0.json', day(0, 'z'));
+    const slow = title === 'still being written';
+    const watched = await scan('in', { watch: true, settleMs: slow ? 100 : undefined });
+    const pass = async () => (await watched.again()) && ended(watched);
+    write('in/d1.json', first);
+    write('in/d2.json', day(2, 'c'));
+    const copying = slow && setInterval(() => appendFileSync(at('in/d1.json'), ' '), 5);
+    await pass().finally(() => clearInterval(copying));
+    write('in/d1.json', day(1, 'b'));
+    expect(await pass()).toMatchObject(COMPLETED);
+    expect(values('v')).toEqual([0, 1, 2, 2]);
+    write('in/d1.json', day(33, 'b'));
+    await pass();
+    expect(values('v')).toEqual([0, 2, 33, 33]);
+  });
+
   test('an unfinished file that is being rewritten has not left the source', async () => {
     write('in/a.json', '[{"id":"x","pk":1},');
     const watched = await scan('in', { watch: true, settleMs: 100 });

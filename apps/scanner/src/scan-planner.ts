@@ -2,6 +2,7 @@ import type { Mapping } from '#contracts';
 import { planScanOf, type JobView, type ScanCommit, type ScanPlan } from '#jobs';
 import { sleep, type Logger } from '#runtime';
 import { nothingToImport, type Source, type Sources } from '#sources';
+import { HeldPlaces } from './held-places.js';
 import { describeRefusals } from './refusals.js';
 import { describeReordering } from './reordering.js';
 import type { ScanRequest } from './scan-request.js';
@@ -26,6 +27,7 @@ export class ScanPlanner {
   readonly source: Source;
   private readonly screening: Screening;
   private readonly settling?: Settling;
+  private readonly places?: HeldPlaces;
 
   constructor(
     private readonly request: ScanRequest,
@@ -36,6 +38,8 @@ export class ScanPlanner {
     this.source = sources.resolve(request.source);
     this.screening = new Screening(request, sources);
     this.settling = request.settleMs ? new Settling(request.settleMs) : undefined;
+    // Generated ids of two files never meet, so their order does not matter.
+    this.places = request.watch && !request.mapping.generateId ? new HeldPlaces() : undefined;
   }
 
   /** Where new files have to settle, it waits once and lists again. Those that are still changing are left for later. */
@@ -106,6 +110,8 @@ export class ScanPlanner {
       throw error;
     }
     const plan = planScanOf(base, listing.files, kind);
+    if (base && kind === 'watch') this.places?.inRun(base.job.run);
+    plan.added = this.places?.apply(plan.added, base) ?? plan.added;
     return { base, kind, plan, listing };
   }
 }

@@ -70,12 +70,13 @@ export function isOwnFailure(reason: string): boolean {
 }
 
 /**
- * A file that was fixed keeps its place in the order, also if it was taken out of the source for that. One that merely
- * changed while it was read is newer data.
+ * A file that was fixed keeps its place in the order, also if it was taken out of the source for that, and so does one
+ * that was still empty. One that merely changed while it was read is newer data.
  */
 function placeAfter(known?: FileView): number | undefined {
-  const fixed = known?.state === 'failed' && !/^File(Changed|NotFound)$/.test(known.error?.reason ?? '');
-  return fixed ? (known.listed.place ?? known.listed.scan) : undefined;
+  if (!known) return undefined;
+  const fixed = known.state === 'failed' && !/^File(Changed|NotFound)$/.test(known.error?.reason ?? '');
+  return fixed || known.file.size === 0 ? (known.listed.place ?? known.listed.scan) : undefined;
 }
 
 /** Compares the source's files with those that the job knows. */
