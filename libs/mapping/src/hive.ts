@@ -44,7 +44,7 @@ function typeOf(column: string, text: string): FolderType {
   if (!DECIMAL.test(text)) return 'string';
   if (String(Number(text)) === text) return 'number';
   const lastWord = column.split(/[_\-. ]|(?<=[a-z])(?=[A-Z])/).at(-1)!;
-  return /^\d{1,4}$/.test(text) && DATE_PART.test(lastWord) ? 'number' : 'string';
+  return /^\d{1,3}$/.test(text) && DATE_PART.test(lastWord) ? 'number' : 'string';
 }
 
 function typeByFlag(column: string, types: Plan['types']): string | undefined {

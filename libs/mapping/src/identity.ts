@@ -40,7 +40,7 @@ function wrongKind(field: Field, message: string): RecordError {
 
 /** A number's or boolean's text. In a field that is declared a number, `1.0` is `1`. */
 function digitsOf(field: Field, numeric: readonly Field[]): string {
-  return numeric.includes(field) ? jsonOf(field).replace(/\.0+$/, '') : jsonOf(field);
+  return numeric.length > 0 && numeric.includes(field) ? jsonOf(field).replace(/\.0+$/, '') : jsonOf(field);
 }
 
 function render(parts: Slot['parts'], flag: string, numeric: readonly Field[]): string {

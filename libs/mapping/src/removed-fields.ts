@@ -44,6 +44,17 @@ export class RemovedFields {
 
   /** Whether the record scanned last has any. Throws if removing them would lose its data, or leave a dropped value. */
   areIn(): boolean {
+    if (this.holders.length > 0) this.refuseArrays();
+    const { fields } = this;
+    for (let index = 0; index < fields.length; index++) {
+      if (!isPresent(fields[index])) continue;
+      this.refuseOwnValues();
+      return true;
+    }
+    return false;
+  }
+
+  private refuseArrays(): void {
     for (const { field, drop } of this.holders) {
       if (field.remove || !isPresent(field) || area[field.start] !== OPEN_BRACKET) continue;
       if (!jsonOf(field).includes(JSON.stringify(drop.at(-1)))) continue;
@@ -52,13 +63,15 @@ export class RemovedFields {
         `'${name}' is an array, inside which --drop cannot remove '${showPath(drop)}'. Drop all of '${name}'.`,
       );
     }
-    if (!this.fields.some(isPresent)) return false;
+  }
+
+  private refuseOwnValues(): void {
     const present = this.system.filter(({ field }) => isPresent(field));
-    if (present.length > 1 && present[0].field.path[0] === '_rid') return true;
+    if (present.length > 1 && present[0].field.path[0] === '_rid') return;
     const own = present.find(
       ({ field, exported }) => !exported.test(jsonOf(field)) && !NOTHING.test(jsonOf(field)),
     );
-    if (!own) return true;
+    if (!own) return;
     const [name] = own.field.path;
     throw new RecordError(
       `Cosmos DB overwrites '${name}', where the record has a value of its own. Keep it with --rename ${name}:${name.slice(1)}, or add --drop ${name}.`,

@@ -168,3 +168,8 @@ describe('Parquet', () => {
     expect((await parquet([column, column], {})).error.message).toContain('second column named "n"');
   });
 });
+
+it('keeps the digits of a folder that holds a time of day', async () => {
+  const [document] = await bodies({ 'day=09/hour=0930/a.jsonl': '{"id":"a","pk":1}' });
+  expect(document).toMatchObject({ day: 9, hour: '0930' });
+});
