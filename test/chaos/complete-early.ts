@@ -5,6 +5,8 @@ import { IngesterService } from '../../apps/ingester/src/ingester.service.js';
 
 const { take } = IngesterService.prototype;
 IngesterService.prototype.take = function (this: IngesterService, body, delivery) {
-  take.call(this, body, delivery).catch(() => undefined);
+  // The work goes on as if the message were still locked.
+  const locked = { ...delivery, lockLost: new AbortController().signal, lockHeld: () => true };
+  take.call(this, body, locked).catch(() => undefined);
   return Promise.resolve({ kind: 'done' });
 };

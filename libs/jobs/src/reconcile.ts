@@ -25,6 +25,8 @@ function catchUp(job: Job, view: JobView, now: number): Job | undefined {
   if (job.forgotten || !view.covers(job)) return undefined;
   const advanced = advance(job, view, now);
   const next = storeSummary(advanced, view.summary(advanced));
+  // Whatever gives a job more to do opens it, so totals that would reopen it come from a view that lags.
+  if (next.open && !job.open) return undefined;
   const same = advanced === job && next.open === job.open && isSameSummary(next.summary!, job.summary);
   return same ? undefined : next;
 }

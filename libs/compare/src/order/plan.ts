@@ -86,7 +86,8 @@ async function findSuspects(
 /** The failure of an ordering that needs a file which can no longer be read as it was loaded. */
 export function cannotOrder(name: string, cause: string): FileError {
   const advice =
-    'If running the same command again does not help, --restart loads all current files in order.';
+    'Documents may hold an earlier record until then. Put that file back, and run the same command again. ' +
+    '--restart loads the current files in order, but cannot restore what only that file had.';
   return new FileError(
     'CannotOrder',
     `${name} must be read again to put the records in order. ${cause} ${advice}`,

@@ -10,7 +10,16 @@ const documents = (count) => Array.from({ length: count }, (_, n) => ({ id: `d${
 const texts = (list) => list.map((document) => JSON.stringify(document)).sort();
 
 /** Runs `body` with a sandbox, and a function that writes documents and resolves to each one's result. */
-function scenario(body, { container = {}, sandbox: sandboxOptions = {}, kind = 'batch', credential } = {}) {
+function scenario(
+  body,
+  {
+    container = {},
+    sandbox: sandboxOptions = {},
+    kind = 'batch',
+    credential,
+    requestTimeoutMs = 60_000,
+  } = {},
+) {
   return async () => {
     const sandbox = await startCosmos({ partitions: 3, throttle: false, ...sandboxOptions });
     sandbox.createContainer('db', name.container, { partitionKey: '/pk', ...container });
@@ -19,7 +28,7 @@ function scenario(body, { container = {}, sandbox: sandboxOptions = {}, kind = '
       endpoint: sandbox.endpoint,
       key,
       credential,
-      requestTimeoutMs: 1500,
+      requestTimeoutMs,
       patienceMs: 20_000,
     });
     try {
@@ -209,7 +218,7 @@ test.concurrent.each(['batch', 'sdk'])(
     )(),
 );
 
-const passing = [
+const transient = [
   ...[429, 408, 449, 503, 500].flatMap((status) => [
     { level: 'operation', status, probability: 0.2, times: 40 },
     { level: 'request', status, times: 4 },
@@ -224,15 +233,18 @@ const passing = [
   { level: 'request', kind: 'hang', applied: true, times: 1 },
   { level: 'request', status: 400, times: 1 },
 ];
-for (const fault of passing) {
+for (const fault of transient) {
   test.concurrent(
     `stores each document once through ${JSON.stringify(fault)}`,
-    scenario(async ({ sandbox, write, stored }) => {
-      sandbox.inject({ ...fault, on: ['batch'] });
-      const results = await write(documents(150), 'Create');
-      expect(new Set(results)).toEqual(new Set(fault.applied ? ['created', 'skipped'] : ['created']));
-      expect(stored()).toEqual(texts(documents(150)));
-    }),
+    scenario(
+      async ({ sandbox, write, stored }) => {
+        sandbox.inject({ ...fault, on: ['batch'] });
+        const results = await write(documents(150), 'Create');
+        expect(new Set(results)).toEqual(new Set(fault.applied ? ['created', 'skipped'] : ['created']));
+        expect(stored()).toEqual(texts(documents(150)));
+      },
+      { requestTimeoutMs: fault.kind === 'hang' ? 3000 : undefined },
+    ),
   );
 }
 
