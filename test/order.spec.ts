@@ -222,6 +222,25 @@ describe('order across files', () => {
   );
 
   it.concurrent(
+    'in create mode replaces a losing record that the run before --restart left out of order',
+    scenario(async (pipeline, world) => {
+      world.cosmos.createContainer('db', 'items', { partitionKey: '/pk' });
+      world.cosmos.put('db', 'items', record(0, 2));
+      world.write('in/a.jsonl', day(1, [...filler('a'), ...range(20)]));
+      world.write('in/b.jsonl', day(2, range(20)));
+      await pipeline.scan('in', { mode: 'create' });
+      await pipeline.ingester();
+      await allLoaded(world);
+      expect(values(world)).toMatchObject(all(range(20), 2));
+
+      const summary = await pipeline.load('in', { mode: 'create', restart: true });
+      expect(summary).toMatchObject({ state: 'completed', created: 0 });
+      expect(values(world)).toMatchObject({ ...all(range(20), 1), 0: 2 });
+      expect(await verified(pipeline, summary.job)).toMatchObject({ ok: true, kept: 1 });
+    }),
+  );
+
+  it.concurrent(
     'in create mode fails for a document that a replaced file may have created, until that is deleted',
     scenario(async (pipeline, world) => {
       world.write('in/a.jsonl', day('a', [...filler('a'), 0]));

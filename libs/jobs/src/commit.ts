@@ -1,6 +1,13 @@
 import { jobId, type Job, type ListedFile, type SourceFile } from '#contracts';
 import type { Dispatcher } from './dispatcher.js';
-import { beginRun, extendListing, nextEpoch, reopen, type JobOptions } from './job-transitions.js';
+import {
+  beginRun,
+  extendListing,
+  nextEpoch,
+  orderedUpTo,
+  reopen,
+  type JobOptions,
+} from './job-transitions.js';
 import { JobView } from './job-view.js';
 import type { JobRepository } from './repository.js';
 import { planScan, type ScanPlan } from './scan-plan.js';
@@ -82,6 +89,11 @@ export async function commitScan(
   const id = jobId(options.spec);
   await repository.learnTime(id);
   const run = newRun ? nextEpoch(base?.job, repository.now) : base!.job.run;
+  if (newRun && base?.job.spec.mode === 'create') {
+    // What the last run created but never put in order may be a losing record.
+    const { job } = base;
+    await repository.orderStore(job).handOverStart(orderedUpTo(job), { run, closed: job.scan.number });
+  }
   return commitListing(repository, dispatcher, {
     job: id,
     run,

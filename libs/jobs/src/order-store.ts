@@ -16,12 +16,17 @@ const CHUNK_BYTES = 750_000;
 const REMOVALS_AT_ONCE = 8;
 
 const chunkSchema = z.object({ data: z.string(), chunks: z.number() });
-const startSchema = z.object({ after: z.number(), isEmpty: z.boolean() });
+const startSchema = z.object({ after: z.number(), from: z.number().optional() });
 const conflictsSchema = z.object({ conflicts: z.array(conflictSchema) });
 const suspectsSchema = z.object({ id: z.string(), previous: z.string().optional(), hashes: z.string() });
 
 /** Hashes of the ids of some of a task's writes that met a document, and the page with those before them. */
 export type SuspectPage = z.infer<typeof suspectsSchema>;
+
+/** A start that names no second means the one after its own. */
+function firstSecond({ value, writtenAt }: Versioned<object>): number {
+  return startSchema.parse(value).from ?? writtenAt + 1;
+}
 
 /** What ordering keeps in the status container for one run of a job. */
 export class OrderStore {
@@ -76,20 +81,31 @@ export class OrderStore {
     const name = String(after);
     const stored =
       (await this.storage.read(this.job.job, this.idOf('start', name))) ??
-      (await this.storage.write(this.document('start', name, { after, isEmpty: await isEmpty() }))) ??
+      (await this.storage.write(
+        this.document('start', name, { after, from: (await isEmpty()) ? 0 : undefined }),
+      )) ??
       (await this.awaitDocument('start', name));
     this.onRead(stored);
-    return startSchema.parse(stored.value).isEmpty ? 0 : stored.writtenAt + 1;
+    return firstSecond(stored);
+  }
+
+  /** If the scans after `after` began to write, lets the run that follows take their documents for its own. */
+  async handOverStart(after: number, next: Pick<Job, 'run' | 'closed'>): Promise<void> {
+    const stored = await this.storage.read(this.job.job, this.idOf('start', String(after)));
+    if (!stored) return;
+    const heir = new OrderStore(this.storage, { ...this.job, run: next.run }, this.onRead);
+    const start = { after: next.closed, from: firstSecond(stored) };
+    await this.storage.upsert(heir.document('start', String(next.closed), start));
   }
 
   /** That second, for the files of this scan. Undefined for a scan that was loaded without marking it. */
   async readStart(scan: number): Promise<number | undefined> {
     const { job, run } = this.job;
     const [start] = (await this.storage.find({ job, run, types: ['start'] }))
-      .map(({ value, writtenAt }) => ({ ...startSchema.parse(value), writtenAt }))
+      .map((stored) => ({ after: startSchema.parse(stored.value).after, from: firstSecond(stored) }))
       .filter(({ after }) => after < scan)
       .sort((a, b) => b.after - a.after);
-    return start && (start.isEmpty ? 0 : start.writtenAt + 1);
+    return start?.from;
   }
 
   async writeConflicts(conflicts: Conflict[]): Promise<void> {
