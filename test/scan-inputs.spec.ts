@@ -194,6 +194,16 @@ describe('a key of another type', () => {
     expect(values('month')).toEqual(['01', 1]);
   });
 
+  test('stops where the stored ids come after the sample', async () => {
+    const ids = (count, prefix) => Array.from({ length: count }, (_, n) => prefix + n);
+    write('a.csv', 'id,pk\nold0,7\nold1,7\n');
+    await load('a.csv');
+    const all = [...ids(1200, 'new'), ...ids(2, 'old')];
+    write('b.jsonl', all.map((id) => `{"id":"${id}","pk":7}\n`).join(''));
+    await expect(scan('b.jsonl')).rejects.toThrow(/stored under "7".*--types FIELD:string/);
+    expect(await load('b.jsonl', typed('string'))).toMatchObject({ created: 1200, replaced: 2 });
+  });
+
   test('a new container is not read, and other ids pass', async () => {
     write('a.jsonl', '{"id":"a","pk":7}');
     const requests = world.cosmos.record();

@@ -17,7 +17,8 @@ export function orderRows(summary: JobSummary): (string[] | false)[] {
     conflicts > 0 && [
       'Conflicts',
       `${formatCount(conflicts)} ids have records that differ, and only the last of each is stored. ` +
-        'If that is meant, say --mode upsert; if not, load a new container with an id that tells them apart.',
+        'If that is meant, say --mode upsert; if not, load a new container with an id that tells them apart. ' +
+        'Once the files are corrected, --restart counts afresh.',
     ],
     step !== undefined && ['Ordering', step],
   ];

@@ -1,5 +1,5 @@
 import type { Job, Mapping, SourceFile } from '#contracts';
-import { documentExists, type Cosmos } from '#cosmos';
+import { documentExists, hasDocuments, type Cosmos } from '#cosmos';
 import { readStart, sampleFiles, spread, type FileSample } from '#formats';
 import type { JobRepository } from '#jobs';
 import type { Doc } from '#mapping';
@@ -16,7 +16,8 @@ export interface Rival {
 }
 
 const READS_AT_ONCE = 8;
-const RIVALS_READ = 24;
+export const RIVALS_READ = 24;
+const KEYS_QUERIED = 8;
 
 function documentsOf({ records }: FileSample): Doc[] {
   return records.filter((record) => record.problem === undefined);
@@ -80,6 +81,18 @@ export class ContainerProbe {
       chosen.map(async ({ ours, theirs }) => (await this.holds(theirs)) && !(await this.holds(ours))),
     );
     return chosen[doubled.indexOf(true)];
+  }
+
+  /** Looks at a few of the records for one whose key has documents only as its rival's, whatever their ids. */
+  async findRivalKey(rivals: readonly Rival[]): Promise<Rival | undefined> {
+    const distinct = new Map(rivals.map((rival) => [JSON.stringify(rival.theirs.key), rival]));
+    const chosen = spread([...distinct.values()], KEYS_QUERIED);
+    const isUsed = ({ key }: Identity): Promise<boolean> =>
+      this.limiter.run(() => hasDocuments(this.cosmos, this.target, key));
+    const split = await Promise.all(
+      chosen.map(async ({ ours, theirs }) => (await isUsed(theirs)) && !(await isUsed(ours))),
+    );
+    return chosen[split.indexOf(true)];
   }
 
   /** The sampled records to which the two mappings give different ids or keys. */

@@ -2,7 +2,7 @@ import type { KeyValue, Mapping, SourceFile } from '#contracts';
 import type { FileSample } from '#formats';
 import { booleanOf, hidesFields, type Doc } from '#mapping';
 import { printable, UsageError } from '#runtime';
-import { identityText, type ContainerProbe, type Rival } from './container-probe.js';
+import { identityText, RIVALS_READ, type ContainerProbe, type Rival } from './container-probe.js';
 
 const OTHER_MAPPINGS = 3;
 
@@ -41,12 +41,22 @@ export function differsInKeyType(rival: Rival): boolean {
   return rival.ours.id === rival.theirs.id && differingLevel(rival) >= 0;
 }
 
-function mixedKeysError(rival: Rival, paths: readonly string[], mapping: Mapping): UsageError {
+/** @param found Whether the rival's id was found, or only its key. */
+function mixedKeysError(
+  rival: Rival,
+  paths: readonly string[],
+  mapping: Mapping,
+  found: 'id' | 'key',
+): UsageError {
   const level = differingLevel(rival);
   const [ours, theirs] = [rival.ours.key[level], rival.theirs.key[level]];
+  const [held, doubled, stored] =
+    found === 'id'
+      ? ['these ids', 'each record', `The id ${JSON.stringify(rival.ours.id)} is`]
+      : ['documents', 'a record that it has already', 'Records are'];
   const example = hidesFields(mapping)
     ? ''
-    : ` The id ${JSON.stringify(rival.ours.id)} is stored under ${JSON.stringify(theirs)}, and would now go under ${JSON.stringify(ours)}.`;
+    : ` ${stored} stored under ${JSON.stringify(theirs)}, and would now go under ${JSON.stringify(ours)}.`;
   const type = theirs === null ? 'number' : typeOf(theirs);
   // No type turns null into text.
   const remedy =
@@ -55,8 +65,8 @@ function mixedKeysError(rival: Rival, paths: readonly string[], mapping: Mapping
       : `give the key's field --types FIELD:${type}`;
   return new UsageError(
     printable(
-      `The container holds these ids with the key ${paths[level]} as ${typeOf(theirs)}, and this load has it as ` +
-        `${typeOf(ours)}, so each record would be stored twice.${example} To keep the stored type, ` +
+      `The container holds ${held} with the key ${paths[level]} as ${typeOf(theirs)}, and this load has it as ` +
+        `${typeOf(ours)}, so ${doubled} would be stored twice.${example} To keep the stored type, ` +
         `${remedy}. To change it, load a new container. To store both, add --allow-mixed-keys.`,
     ),
   );
@@ -113,7 +123,7 @@ async function otherMappings(probe: ContainerProbe, mapping: Mapping): Promise<M
   return [...distinct.values()].slice(0, OTHER_MAPPINGS).map((types) => ({ ...mapping, types }));
 }
 
-/** Throws a `UsageError` where stored documents have the sample's ids under a key of another type. */
+/** Throws a `UsageError` where stored documents have the sample's ids, or its keys, with a key of another type. */
 export async function checkKeyTypes(
   probe: ContainerProbe,
   paths: readonly string[],
@@ -124,9 +134,18 @@ export async function checkKeyTypes(
   );
   const check = async (rivals: Rival[]): Promise<void> => {
     const double = await probe.findDouble(rivals);
-    if (double) throw mixedKeysError(double, paths, mapping);
+    if (double) throw mixedKeysError(double, paths, mapping, 'id');
   };
   await check(guessed);
+  // Where there are records that were not looked up, any of them may be stored. Null and "" are often both meant.
+  if (guessed.length > RIVALS_READ && !mapping.generateId) {
+    const split = await probe.findRivalKey(
+      guessed.filter(({ ours, theirs }) =>
+        ours.key.every((value, level) => (value === null) === (theirs.key[level] === null)),
+      ),
+    );
+    if (split) throw mixedKeysError(split, paths, mapping, 'key');
+  }
   // Text has lost nothing of its spelling.
   if (sample.every(({ key }) => key.every((value) => typeof value === 'string'))) return;
   const tried = new Set(guessed.map(({ theirs }) => identityText(theirs)));

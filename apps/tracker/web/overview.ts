@@ -79,7 +79,7 @@ function noticeOf({ summary, activity }: JobDetail): [text: string, tone: string
   }
   if (unsafeNumbers === 0) return undefined;
   return [
-    `${formatCount(unsafeNumbers)} numbers have more digits than Cosmos DB holds; --types FIELD:string keeps them.`,
+    `${formatCount(unsafeNumbers)} numbers have more digits than a double holds, and queries read them as doubles; --types FIELD:string stores them as text.`,
     'warn',
   ];
 }

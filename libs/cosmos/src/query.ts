@@ -1,4 +1,5 @@
 import type { CosmosClient, FeedOptions, SqlQuerySpec } from '@azure/cosmos';
+import type { KeyValue } from '#contracts';
 import type { ContainerName, Cosmos } from './cosmos.js';
 
 export interface Page<T> {
@@ -38,9 +39,15 @@ export function queryAll<T>(
   });
 }
 
-export function hasDocuments(cosmos: Cosmos, name: ContainerName): Promise<boolean> {
+/** @param key Looks only under this partition key. */
+export function hasDocuments(
+  cosmos: Cosmos,
+  name: ContainerName,
+  key?: readonly KeyValue[],
+): Promise<boolean> {
+  const options = { maxItemCount: 1, partitionKey: key && [...key] };
   return cosmos.withRetry(async () => {
-    for await (const page of queryPages(cosmos, name, { query: 'SELECT c.id FROM c' }, { maxItemCount: 1 })) {
+    for await (const page of queryPages(cosmos, name, { query: 'SELECT c.id FROM c' }, options)) {
       if (page.items.length > 0) return true;
     }
     return false;
