@@ -240,6 +240,24 @@ describe('order across files', () => {
     }),
   );
 
+  for (const again of [{ restart: true }, { exclude: ['none'] }])
+    it.concurrent(
+      `in create mode a fixed file wins over the rest of the failed attempt, with ${JSON.stringify(again)}`,
+      scenario(async (pipeline, world) => {
+        world.cosmos.createContainer('db', 'items', { partitionKey: '/pk' });
+        world.cosmos.put('db', 'items', record(0, 2));
+        world.write('in/a.jsonl.gz', gzipSync(day(1, range(20))).subarray(0, 12));
+        world.write('in/b.jsonl', day(2, range(20)));
+        expect(await pipeline.load('in', { mode: 'create' })).toMatchObject({ state: 'failed', created: 19 });
+
+        world.write('in/a.jsonl.gz', gzipSync(day(1, range(20))));
+        const { job } = await pipeline.scan('in', { mode: 'create', ...again });
+        await until(() => world.statusDocuments('job').every(({ open }) => !open));
+        expect(values(world)).toEqual({ ...all(range(20), 1), 0: 2 });
+        expect(await verified(pipeline, job)).toMatchObject({ ok: true, kept: 1 });
+      }),
+    );
+
   it.concurrent(
     'in create mode fails for a document that a replaced file may have created, until that is deleted',
     scenario(async (pipeline, world) => {

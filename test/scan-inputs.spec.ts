@@ -251,7 +251,8 @@ describe('--watch', () => {
     const copying = slow && setInterval(() => appendFileSync(at('in/d1.json'), ' '), 5);
     await pass().finally(() => clearInterval(copying));
     write('in/d1.json', day(1, 'b'));
-    expect(await pass()).toMatchObject(COMPLETED);
+    // By a watcher that has just started.
+    expect(await load('in', { watch: true })).toMatchObject(COMPLETED);
     expect(values('v')).toEqual([0, 1, 2, 2]);
     write('in/d1.json', day(33, 'b'));
     await pass();

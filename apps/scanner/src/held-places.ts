@@ -1,29 +1,27 @@
-import type { ListedFile } from '#contracts';
-import type { JobView } from '#jobs';
+import { pathId, type Job, type ListedFile } from '#contracts';
 
-/** Keeps a file's place in the order while a watcher holds it back, because it is still being written or was refused. */
-export class HeldPlaces {
-  /** By path, the scan that first saw a version that the job does not have yet. */
-  private firstSeen = new Map<string, number>();
-  private run?: number;
+/*
+ * A file that a scan holds back, because it is still being written or was refused, keeps its place in the order.
+ * The job stores the scan that first saw it.
+ */
 
-  /** Takes all that a listing would add, and returns it with those places. */
-  apply(added: readonly ListedFile[], base: JobView | undefined): ListedFile[] {
-    const before = this.firstSeen;
-    this.firstSeen = new Map();
-    return added.map((listed) => {
-      const { path } = listed.file;
-      const seen = before.get(path) ?? listed.scan;
-      const queuedSince = (base?.file(path)?.listed.scan ?? 0) >= seen;
-      const first = queuedSince ? listed.scan : seen;
-      this.firstSeen.set(path, first);
-      return first < (listed.place ?? listed.scan) ? { ...listed, place: first } : listed;
-    });
-  }
+type Held = Job['scan']['held'];
 
-  /** A place means nothing in a later run, which another process may begin. */
-  inRun(run: number): void {
-    if (this.run !== undefined && this.run !== run) this.firstSeen.clear();
-    this.run = run;
-  }
+/** Workers read the job every few seconds, so it must stay small. */
+const MOST_HELD = 2000;
+
+/** Takes all that a listing would add, and returns it with those places. */
+export function withHeldPlaces(added: ListedFile[], held: Held): ListedFile[] {
+  if (!held) return added;
+  return added.map((listed) => {
+    const place = held[pathId(listed.file.path)] ?? Infinity;
+    return place < (listed.place ?? listed.scan) ? { ...listed, place } : listed;
+  });
+}
+
+export function placesOf(heldBack: readonly ListedFile[]): Held {
+  const places = heldBack
+    .slice(0, MOST_HELD)
+    .map(({ file, place, scan }) => [pathId(file.path), place ?? scan] as const);
+  return places.length > 0 ? Object.fromEntries(places) : undefined;
 }

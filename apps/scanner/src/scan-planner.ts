@@ -1,8 +1,8 @@
-import type { Mapping } from '#contracts';
+import type { ListedFile, Mapping } from '#contracts';
 import { planScanOf, type JobView, type ScanCommit, type ScanPlan } from '#jobs';
 import { sleep, type Logger } from '#runtime';
 import { nothingToImport, type Source, type Sources } from '#sources';
-import { HeldPlaces } from './held-places.js';
+import { placesOf, withHeldPlaces } from './held-places.js';
 import { describeRefusals } from './refusals.js';
 import { describeReordering } from './reordering.js';
 import type { ScanRequest } from './scan-request.js';
@@ -20,6 +20,8 @@ export interface PlannedScan extends Omit<ScanCommit, 'options'> {
 /** A listing, and what it would change if all its new files passed the checks. */
 export interface ListedScan extends Pick<ScanCommit, 'base' | 'kind' | 'plan'> {
   listing: SourceListing;
+  /** All that is new, also what the plan leaves out because it is still changing. */
+  found: ListedFile[];
 }
 
 /** Decides what the scans of one request queue. It only reads, and remembers what a watcher's next pass needs. */
@@ -27,7 +29,6 @@ export class ScanPlanner {
   readonly source: Source;
   private readonly screening: Screening;
   private readonly settling?: Settling;
-  private readonly places?: HeldPlaces;
 
   constructor(
     private readonly request: ScanRequest,
@@ -38,8 +39,6 @@ export class ScanPlanner {
     this.source = sources.resolve(request.source);
     this.screening = new Screening(request, sources);
     this.settling = request.settleMs ? new Settling(request.settleMs) : undefined;
-    // Generated ids of two files never meet, so their order does not matter.
-    this.places = request.watch && !request.mapping.generateId ? new HeldPlaces() : undefined;
   }
 
   /** Where new files have to settle, it waits once and lists again. Those that are still changing are left for later. */
@@ -61,7 +60,7 @@ export class ScanPlanner {
   }
 
   async screen(
-    { base, kind, plan: listed, listing }: ListedScan,
+    { base, kind, plan: listed, listing, found }: ListedScan,
     target: Pick<ScreeningInput, 'partitionKey' | 'probe'>,
   ): Promise<PlannedScan> {
     const fresh = listed.added.map(({ file }) => file);
@@ -77,7 +76,10 @@ export class ScanPlanner {
       added: listed.added.filter(({ file }) => !paths.has(file.path)),
       refused: refusals.map(({ file }) => file),
     };
+    const queued = new Set(plan.added);
     const outcome = {
+      // Generated ids of two files never meet, so their order does not matter.
+      held: mapping.generateId ? undefined : placesOf(found.filter((file) => !queued.has(file))),
       skippedFiles: listing.skippedFiles,
       skipped: listing.skipped.length > 0 ? listing.skipped : undefined,
       hasTtl: hasTtl || (kind === 'restart' ? undefined : base?.job.scan.hasTtl),
@@ -110,8 +112,7 @@ export class ScanPlanner {
       throw error;
     }
     const plan = planScanOf(base, listing.files, kind);
-    if (base && kind === 'watch') this.places?.inRun(base.job.run);
-    plan.added = this.places?.apply(plan.added, base) ?? plan.added;
-    return { base, kind, plan, listing };
+    if (kind !== 'restart') plan.added = withHeldPlaces(plan.added, base?.job.scan.held);
+    return { base, kind, plan, listing, found: plan.added };
   }
 }

@@ -37,15 +37,23 @@ function specOf(request: ScanRequest, source: Source, info: ContainerInfo): JobS
 }
 
 function changesNothing({ plan, outcome }: PlannedScan, { scan }: Job): boolean {
-  const [next, last] = [outcome, scan].map(({ skipped, error }) => JSON.stringify([skipped, error]));
+  const [next, last] = [outcome, scan].map(({ skipped, error, held }) =>
+    JSON.stringify([skipped, error, held]),
+  );
   return next === last && plan.added.length + plan.updated.length + plan.removed.length === 0;
 }
 
 /** A watcher's pass over a source that cannot be listed, as when a Delta table has appeared in it. The job shows why. */
 function unlisted(base: JobView, kind: PlannedScan['kind'], error: UsageError): PlannedScan {
-  const { skippedFiles, skipped, hasTtl } = base.job.scan;
+  const { skippedFiles, skipped, hasTtl, held } = base.job.scan;
   const plan = { added: [], updated: [], removed: [], refused: [] };
-  const outcome = { skippedFiles, skipped, hasTtl, error: `No new file is loaded: ${messageOf(error)}` };
+  const outcome = {
+    skippedFiles,
+    skipped,
+    hasTtl,
+    held,
+    error: `No new file is loaded: ${messageOf(error)}`,
+  };
   return { base, kind, plan, mapping: base.job.spec.mapping, outcome };
 }
 
@@ -151,7 +159,8 @@ export class ScannerService {
       provision(cosmos, request, survey, logger),
       this.broker.ensureQueues(),
     ]);
-    const view = await this.commit(request, specOf(request, source, target), scan);
+    const siblings = !known && request.mode === 'create' ? await probe?.earlierJobs() : undefined;
+    const view = await this.commit(request, specOf(request, source, target), { ...scan, siblings });
     if (!view) return undefined;
     const { job } = view.job;
     for (const { reason, examples } of scan.outcome.skipped ?? [])

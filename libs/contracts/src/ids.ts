@@ -20,9 +20,14 @@ export function fileId({ path, version }: SourceFile): string {
   return digest([path, version], 32);
 }
 
+/** The same for all versions of a file. */
+export function pathId(path: string): string {
+  return digest(path, 32);
+}
+
 /** The id of a file's status document, which all its versions share. */
 export function fileStatusId({ path }: SourceFile): string {
-  return `file-${digest(path, 32)}`;
+  return `file-${pathId(path)}`;
 }
 
 export function randomToken(): string {

@@ -126,6 +126,8 @@ export const jobSchema = z.strictObject({
       .optional(),
     /** A sampled record of this run asked to expire. */
     hasTtl: z.literal(true).optional(),
+    /** The place in the order of each file that the scan held back, by the hash of its path. */
+    held: z.record(z.string(), z.number()).optional(),
     /** What the scan refused. */
     error: z.string().optional(),
     /** A scan in format 1 stopped part-way, so the listing may lack files. */

@@ -1,13 +1,6 @@
 import { jobId, type Job, type ListedFile, type SourceFile } from '#contracts';
 import type { Dispatcher } from './dispatcher.js';
-import {
-  beginRun,
-  extendListing,
-  nextEpoch,
-  orderedUpTo,
-  reopen,
-  type JobOptions,
-} from './job-transitions.js';
+import { beginRun, extendListing, nextEpoch, reopen, type JobOptions } from './job-transitions.js';
 import { JobView } from './job-view.js';
 import type { JobRepository } from './repository.js';
 import { planScan, type ScanPlan } from './scan-plan.js';
@@ -59,6 +52,29 @@ export interface ScanCommit {
   /** `restart` begins a run. `reopen` sends every unfinished task again. `watch` is a later pass of a watcher. */
   kind: 'restart' | 'reopen' | 'watch';
   outcome: Omit<Job['scan'], 'number' | 'unfinished'>;
+  /** For a new job in create mode, the others on its container. */
+  siblings?: Job[];
+}
+
+/**
+ * In create mode, what an attempt at the same source has created without completing may be a losing record. This is
+ * the second in which the first such attempt since the last completed one began to write.
+ */
+async function startOfAttempts(
+  repository: JobRepository,
+  jobs: Job[],
+  source: string,
+): Promise<number | undefined> {
+  const newestFirst = jobs
+    .filter(({ spec, forgotten }) => spec.source === source && !forgotten)
+    .sort((a, b) => b.startedAt - a.startedAt);
+  const completed = newestFirst.findIndex(
+    ({ step, summary }) => step === 'done' && summary?.state === 'completed',
+  );
+  const attempts = completed < 0 ? newestFirst : newestFirst.slice(0, completed);
+  const starts = await Promise.all(attempts.map((job) => repository.orderStore(job).readStarts()));
+  const seconds = starts.flat().map(({ from }) => from);
+  return seconds.length > 0 ? Math.min(...seconds) : undefined;
 }
 
 function beginsRun(base: JobView | undefined, kind: ScanCommit['kind']): boolean {
@@ -83,16 +99,20 @@ export function planScanOf(
 export async function commitScan(
   repository: JobRepository,
   dispatcher: Dispatcher,
-  { base, plan, options, kind, outcome }: ScanCommit,
+  { base, plan, options, kind, outcome, siblings = [] }: ScanCommit,
 ): Promise<JobView | undefined> {
   const newRun = beginsRun(base, kind);
   const id = jobId(options.spec);
   await repository.learnTime(id);
   const run = newRun ? nextEpoch(base?.job, repository.now) : base!.job.run;
-  if (newRun && base?.job.spec.mode === 'create') {
-    // What the last run created but never put in order may be a losing record.
-    const { job } = base;
-    await repository.orderStore(job).handOverStart(orderedUpTo(job), { run, closed: job.scan.number });
+  if (newRun && options.spec.mode === 'create') {
+    const from = await startOfAttempts(
+      repository,
+      base ? [base.job, ...siblings] : siblings,
+      options.spec.source,
+    );
+    const next = beginRun(base?.job, options, run, repository.now);
+    if (from !== undefined) await repository.orderStore(next).inheritStart(next.closed, from);
   }
   return commitListing(repository, dispatcher, {
     job: id,

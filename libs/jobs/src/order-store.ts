@@ -89,23 +89,24 @@ export class OrderStore {
     return firstSecond(stored);
   }
 
-  /** If the scans after `after` began to write, lets the run that follows take their documents for its own. */
-  async handOverStart(after: number, next: Pick<Job, 'run' | 'closed'>): Promise<void> {
-    const stored = await this.storage.read(this.job.job, this.idOf('start', String(after)));
-    if (!stored) return;
-    const heir = new OrderStore(this.storage, { ...this.job, run: next.run }, this.onRead);
-    const start = { after: next.closed, from: firstSecond(stored) };
-    await this.storage.upsert(heir.document('start', String(next.closed), start));
+  /** Lets the scans after `after` take the documents that were written since the second `from` for their own. */
+  async inheritStart(after: number, from: number): Promise<void> {
+    await this.storage.upsert(this.document('start', String(after), { after, from }));
+  }
+
+  async readStarts(): Promise<{ after: number; from: number }[]> {
+    const { job, run } = this.job;
+    const found = await this.storage.find({ job, run, types: ['start'] });
+    return found.map((stored) => ({
+      after: startSchema.parse(stored.value).after,
+      from: firstSecond(stored),
+    }));
   }
 
   /** That second, for the files of this scan. Undefined for a scan that was loaded without marking it. */
   async readStart(scan: number): Promise<number | undefined> {
-    const { job, run } = this.job;
-    const [start] = (await this.storage.find({ job, run, types: ['start'] }))
-      .map((stored) => ({ after: startSchema.parse(stored.value).after, from: firstSecond(stored) }))
-      .filter(({ after }) => after < scan)
-      .sort((a, b) => b.after - a.after);
-    return start?.from;
+    const starts = (await this.readStarts()).filter(({ after }) => after < scan);
+    return starts.sort((a, b) => b.after - a.after).at(0)?.from;
   }
 
   async writeConflicts(conflicts: Conflict[]): Promise<void> {
