@@ -41,9 +41,7 @@ scenario('stores the good lines, and gives the bad ones back to mend', async (wo
   expect(world.stored('items')).toEqual(['{"id":"big","pk":1,"n":9007199254740993}', ...texts(records(2))]);
 
   const listed = await world.run(['rejects', json.job]);
-  expect(listed.stdout).toMatch(
-    /^a\\u001b\[31m\.jsonl:3: .*\n {4}\{"id":\na\\u001b\[31m\.jsonl:4: .*no id/,
-  );
+  expect(listed.stdout).toMatch(/^a\\u001b\[31m\.jsonl:3: .*\n {4}\{"id":\na\\u001b\[31m\.jsonl:4: .*no id/);
   const out = join(world.folder, 'mend.jsonl');
   expect((await world.run(['rejects', json.job, '--out', out], { cwd: '/' })).code).toBe(0);
   expect(readFileSync(out, 'utf8')).toBe(`{"id":\n${long}\n`);

@@ -31,7 +31,7 @@ export class QuietStart extends Logger {
     }
     Logger.overrideLogger(filter);
     this.restore = () => {
- if (this.staticInstanceRef === filter) Logger.overrideLogger(host);
- };
+      if (this.staticInstanceRef === filter) Logger.overrideLogger(host);
+    };
   }
 }
